@@ -1,0 +1,1 @@
+"""What people and systems call: HTTP, the console and the command line."""

@@ -1,0 +1,1 @@
+"""The science. It knows nothing of HTTP, Celery or SQL."""

@@ -1,0 +1,46 @@
+"""Refusals that a user can act on. Their text names the cause and holds no patient data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+
+class Cause(NamedTuple):
+    code: str
+    message: str
+    field: str | None = None
+
+
+class Refusal(Exception):
+    """The base of every error that is shown to a user."""
+
+    def __init__(self, code: str, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.causes: Sequence[Cause] = (Cause(code, message, field),)
+
+    @classmethod
+    def of(cls, causes: Sequence[Cause]) -> Self:
+        """One refusal for several causes, so that a user can fix them all at once."""
+        refusal = cls(causes[0].code, " ".join(cause.message for cause in causes))
+        refusal.causes = tuple(causes)
+        return refusal
+
+
+class InvalidInput(Refusal):
+    """What was given cannot be used."""
+
+
+class TooLarge(Refusal):
+    """The input is past a documented limit."""
+
+
+class NotFound(Refusal):
+    """Nothing has that name or id."""
+
+
+class Conflict(Refusal):
+    """The request is sound, but the present state does not allow it."""
+
+
+class BadArtifact(Conflict):
+    """A stored model is damaged, or comes from a newer release."""

@@ -1,0 +1,1 @@
+"""The papers' learners, as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""Analytes, units, one patient's panel and a cohort."""

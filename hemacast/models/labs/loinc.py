@@ -1,0 +1,47 @@
+"""LOINC codes of the inputs. Only a listed code is ever read, so look-alikes stay out."""
+
+# The usual code comes first.
+_CODES = {
+    "wbc": "6690-2 26464-8 804-5 12227-5 49498-9",
+    "neutrophils": "751-8 26499-4 753-4",
+    "lymphocytes": "731-0 26474-7 732-8 30364-4",
+    "monocytes": "742-7 26484-6 743-5",
+    "eosinophils": "711-2 26449-9 712-0",
+    "basophils": "704-7 26444-0 705-4",
+    "rbc": "789-8 26453-1 790-6",
+    "hemoglobin": "718-7 20509-6 55782-7 30350-3 30313-1 30352-9 59260-0 75928-2",
+    "hematocrit": "4544-3 20570-8 4545-0 71833-8 31100-1 48703-3",
+    "mcv": "787-2 30428-7",
+    "mch": "785-6 28539-5 59468-9",
+    "mchc": "786-4 28540-3 59467-1",
+    "rdw": "788-0 30385-9",
+    "platelets": "777-3 26515-7 778-1 49497-1",
+    "total_protein": "2885-2",
+    "albumin": "1751-7 61151-7 61152-5 2862-1 54347-0 62235-7 62234-0",
+    "globulin": "10834-0 2336-6",
+    "pt": "5902-2 5964-2 46417-2",
+    "inr": "6301-6 34714-6 46418-0",
+    "aptt": "14979-9 3173-2",
+    "tt": "3243-3",
+    "fibrinogen": "3255-7 48664-7 30902-1",
+    "ca19_9": "24108-3 83084-4",
+    "age": "30525-0",
+    "sex": "76689-9",
+    "tumor_length": "33728-7",
+}
+_PERCENT_CODES = {
+    "neutrophils": "770-8 26511-6 23761-0",
+    "lymphocytes": "736-9 26478-8 737-7 30365-1",
+    "monocytes": "5905-5 26485-3 744-3",
+    "eosinophils": "713-8 26450-7 714-6",
+    "basophils": "706-2 30180-4 707-0",
+}
+
+
+def _names_by_code(codes: dict[str, str]) -> dict[str, str]:
+    return {code: name for name, listed in codes.items() for code in listed.split()}
+
+
+NAME_BY_CODE = _names_by_code(_CODES)
+# These give the named cell as a percentage of white cells.
+NAME_BY_PERCENT_CODE = _names_by_code(_PERCENT_CODES)

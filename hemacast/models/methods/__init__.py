@@ -1,0 +1,1 @@
+"""Training recipes. Each imports its estimators inside `fit`, so serving never loads them."""

@@ -1,0 +1,1 @@
+"""Running jobs, and getting them to a worker."""
