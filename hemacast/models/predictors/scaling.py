@@ -6,7 +6,7 @@ import numpy as np
 
 from hemacast.models.arrays import Bools, Floats, Ints
 
-_CLIP = 4.0  # standard deviations
+CLIP = 4.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -27,4 +27,4 @@ class Scaling:
         return np.where(self.level < 0, columns, columns == self.level)
 
     def __call__(self, values: Floats) -> Floats:
-        return np.clip((self.unscaled(values) - self.centre) / self.spread, -_CLIP, _CLIP)
+        return np.clip((self.unscaled(values) - self.centre) / self.spread, -CLIP, CLIP)

@@ -1,0 +1,1 @@
+"""Clinical rules that hold whatever a model says."""

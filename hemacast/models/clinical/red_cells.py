@@ -1,0 +1,62 @@
+"""Red-cell size, and the indices that tell thalassemia trait from iron deficiency."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+
+class Index(NamedTuple):
+    """A value below the cut-off suggests thalassemia trait."""
+
+    name: str
+    inputs: tuple[str, ...]
+    formula: Callable[..., Any]
+    cutoff: float
+
+
+MENTZER = Index("Mentzer", ("mcv", "rbc"), lambda mcv, rbc: mcv / rbc, 13)
+_INDICES = (
+    MENTZER,
+    Index(
+        "England and Fraser",
+        ("mcv", "rbc", "hemoglobin"),
+        lambda mcv, rbc, hb: mcv - rbc - 5 * hb - 3.4,
+        0,
+    ),
+    Index("Shine and Lal", ("mcv", "mch"), lambda mcv, mch: mcv**2 * mch / 100, 1530),
+    Index("Srivastava", ("mch", "rbc"), lambda mch, rbc: mch / rbc, 3.8),
+    Index(
+        "Green and King",
+        ("mcv", "rdw", "hemoglobin"),
+        lambda mcv, rdw, hb: mcv**2 * rdw / (100 * hb),
+        65,
+    ),
+    Index("RDW index", ("mcv", "rdw", "rbc"), lambda mcv, rdw, rbc: mcv * rdw / rbc, 220),
+    Index("Ricerca", ("rdw", "rbc"), lambda rdw, rbc: rdw / rbc, 4.4),
+    Index("Sirdah", ("mcv", "rbc", "hemoglobin"), lambda mcv, rbc, hb: mcv - rbc - 3 * hb, 27),
+    Index("Ehsani", ("mcv", "rbc"), lambda mcv, rbc: mcv - 10 * rbc, 15),
+)
+
+
+def morphology(mcv: float) -> str:
+    if mcv < 80:
+        return "microcytic"
+    return "normocytic" if mcv <= 100 else "macrocytic"
+
+
+def microcytic_indices(values: Mapping[str, float]) -> list[dict[str, Any]]:
+    """Every index that the panel has the values for."""
+    indices = []
+    for name, inputs, formula, cutoff in _INDICES:
+        if all(needed in values for needed in inputs):
+            value = formula(*(values[needed] for needed in inputs))
+            suggests = "thalassemia" if value < cutoff else "iron_deficiency"
+            indices.append(
+                {"name": name, "value": round(value, 2), "cutoff": cutoff, "suggests": suggests}
+            )
+    return indices
+
+
+def suggest_thalassemia(indices: list[dict[str, Any]]) -> bool:
+    """Whether the Mentzer index, or most of the indices, point to the trait."""
+    pointing = [index["name"] for index in indices if index["suggests"] == "thalassemia"]
+    return MENTZER.name in pointing or 2 * len(pointing) > len(indices)

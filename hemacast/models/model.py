@@ -1,0 +1,44 @@
+"""A trained model: everything that is needed to answer."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from hemacast.models.arrays import Floats, Ints
+from hemacast.models.predictors.base import Predictor
+from hemacast.models.predictors.calibration import Calibration
+from hemacast.models.predictors.familiarity import Familiarity
+from hemacast.models.predictors.scaling import Scaling
+
+Evidence = Literal["site-cohort", "public-cohort", "synthetic"]
+
+
+@dataclass(frozen=True)
+class Model:
+    task: str
+    method: str
+    inputs: tuple[str, ...]
+    classes: tuple[str, ...]
+    scaling: Scaling
+    predictor: Predictor
+    calibration: Calibration
+    familiarity: Familiarity
+    class_shares: Floats  # in the training cohort; by Kaplan-Meier for survival
+    threshold: float | None  # on the last class's probability; None calls the likeliest class
+    youngest_age: float
+    levels_seen: dict[str, list[float]]  # of each choice that the cohort had
+    options: dict[str, Any]  # the task's and the method's, the seed among them
+    evidence: Evidence
+    cohort_hash: str
+
+    def probabilities(self, values: Floats) -> Floats:
+        """Calibrated, shape (rows, classes), from values in the order of `inputs`."""
+        return self.calibration(self.predictor.scores(self.scaling(values)))
+
+    def calls(self, probabilities: Floats) -> Ints:
+        """The class that each row of probabilities is called."""
+        if self.threshold is None:
+            likeliest: Ints = probabilities.argmax(axis=1)
+            return likeliest
+        return (probabilities[:, -1] > self.threshold).astype(np.int64)

@@ -1,0 +1,22 @@
+"""The tasks. A module of this package that defines `TASK` is one."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from hemacast.models.errors import NotFound
+from hemacast.models.tasks.declaration import Task
+
+
+@cache
+def all_tasks() -> dict[str, Task]:
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    modules = [importlib.import_module(f"{__name__}.{name}") for name in names]
+    return {module.TASK.name: module.TASK for module in modules if hasattr(module, "TASK")}
+
+
+def task_named(name: str) -> Task:
+    if name not in all_tasks():
+        message = f"There is no such task. The tasks are: {', '.join(all_tasks())}."
+        raise NotFound("unknown_task", message, "task")
+    return all_tasks()[name]

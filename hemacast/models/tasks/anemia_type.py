@@ -1,0 +1,199 @@
+"""Whether a patient is anemic, by the WHO rule, and which causes to test for first."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from hemacast.models.arrays import Bools
+from hemacast.models.clinical import red_cells, who_anemia
+from hemacast.models.labs.analyte import Choice
+from hemacast.models.labs.cohort import Cohort
+from hemacast.models.labs.panel import Notice
+from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.options import TaskOptions
+from hemacast.models.outcomes import Labelled
+from hemacast.models.tasks.declaration import Case, Finding, Rule, Scope, Task
+from hemacast.models.tasks.wording import percent
+
+# Each type's name in a sentence, and the test that confirms it.
+_TYPES = {
+    "iron_deficiency": ("iron deficiency", "ferritin and transferrin saturation"),
+    "b12_deficiency": ("vitamin B12 deficiency", "serum vitamin B12"),
+    "folate_deficiency": ("folate deficiency", "serum folate"),
+    "thalassemia": ("thalassemia", "hemoglobin HPLC or electrophoresis"),
+    "sickle_cell": ("sickle-cell disease", "hemoglobin HPLC or electrophoresis"),
+    "spherocytosis": ("spherocytosis", "blood film and EMA binding test"),
+    "other": ("another cause", "reticulocytes, blood film, creatinine and CRP"),
+}
+_LABEL = Choice(
+    "anemia_type",
+    "Anemia type",
+    {name: code for code, name in enumerate(("none", *_TYPES))},
+    {
+        "none": "normal|no an(a)?emia|not an(a)?emic",
+        "iron_deficiency": "ida|iron([ -]deficiency)?( an(a)?emia)?",
+        "b12_deficiency": "(vitamin )?b12([ -]deficiency)?( an(a)?emia)?",
+        "folate_deficiency": "folate([ -]deficiency)?( an(a)?emia)?",
+        "thalassemia": "(beta[ -])?thalass(a)?emia( trait)?",
+        "sickle_cell": "sickle[ -]cell( disease| an(a)?emia)?",
+        "spherocytosis": "hereditary spherocytosis",
+    },
+)
+# A model that never saw the true type still has to rank one first; cell size exposes that.
+_IMPLAUSIBLE = {
+    "microcytic": ("b12_deficiency", "folate_deficiency"),
+    "normocytic": (),
+    "macrocytic": ("iron_deficiency", "thalassemia"),
+}
+_WORTH_TESTING = 0.10
+_LEADING = 0.40
+_BLOOD = ("hemoglobin", "rbc", "mch", "wbc", "mcv", "hematocrit", "mchc", "platelets", "rdw")
+_TRAIT: Notice = {
+    "code": "possible_thalassemia_trait",
+    "message": "The red-cell indices suggest thalassemia trait: consider hemoglobin HPLC.",
+}
+_ADULT_ASSUMED: Notice = {
+    "code": "adult_assumed",
+    "message": "No age was given, so the WHO cut-off for adults was used.",
+}
+_OVER_65: Notice = {
+    "code": "cutoff_extrapolated",
+    "message": "The WHO cut-offs for adults stop at 65 years; they were applied all the same.",
+}
+
+
+class AnemiaOptions(TaskOptions):
+    type_normocytic: bool = Field(
+        True, description="False answers `undetermined` for an anemia with an MCV of 80 to 100"
+    )
+
+
+def _anemic(cohort: Cohort) -> Bools:
+    names = ("hemoglobin", "sex", "age", "pregnancy_trimester")
+    patients = (dict(zip(names, row, strict=True)) for row in cohort.matrix(names).tolist())
+    return np.array([p["hemoglobin"] < who_anemia.group_of(p).cutoff for p in patients], dtype=bool)
+
+
+def _interpret(case: Case) -> Finding:
+    values = case.values
+    group = who_anemia.group_of(values)
+    severity = group.severity(values["hemoglobin"])
+    size = red_cells.morphology(values["mcv"])
+    cutoff = f"the WHO cut-off of {group.cutoff:g} g/dL for {group.name}"
+    if severity == "none":
+        finding = _not_anemic(size, cutoff)
+    else:
+        status = f"{severity.capitalize()} {size} anemia, by {cutoff}."
+        finding = _differential(case, size, status)
+    indices = red_cells.microcytic_indices(values) if size == "microcytic" else []
+    if red_cells.suggest_thalassemia(indices):
+        finding.detail += f" {_TRAIT['message']}"
+        finding.warnings.append(_TRAIT)
+    finding.warnings += _age_warnings(values)
+    finding.extras |= {
+        "who": {
+            "anemic": severity != "none",
+            "severity": severity,
+            "cutoff": group.cutoff,
+            "group": group.name,
+        },
+        "morphology": size,
+        "indices": indices,
+        "not_assessed": [name for name in _TYPES if name not in case.model.classes],
+    }
+    return finding
+
+
+def _not_anemic(size: str, cutoff: str) -> Finding:
+    cells = "" if size == "normocytic" else f" The red cells are {size}, which needs explaining."
+    return Finding(
+        result="none",
+        headline="No anemia.",
+        detail=f"Hemoglobin is not below {cutoff}.{cells}",
+        outcome="anemia",
+        probability=None,
+        explained=None,
+        extras={"probabilities": {"none": 1.0}, "differential": [], "confirmatory_test": None},
+    )
+
+
+def _differential(case: Case, size: str, status: str) -> Finding:
+    probabilities = dict(zip(case.model.classes, case.probabilities, strict=True))
+    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    first = ranked[0]
+    differential: list[dict[str, Any]] = [
+        {"type": name, "probability": probabilities[name], "confirmatory_test": _TYPES[name][1]}
+        for name in ranked
+        if probabilities[name] >= _WORTH_TESTING
+    ]
+    can_tell = (
+        probabilities[first] >= _LEADING
+        and first not in _IMPLAUSIBLE[size]
+        and (size != "normocytic" or case.model.options["type_normocytic"])
+    )
+    verdict = (
+        f"Test first for {_TYPES[first][0]}." if can_tell else "The count cannot tell the type."
+    )
+    listed = "; ".join(
+        f"{_TYPES[entry['type']][0]} {percent(entry['probability'])} ({entry['confirmatory_test']})"
+        for entry in differential
+    )
+    unseen = ", ".join(words for name, (words, _) in _TYPES.items() if name not in probabilities)
+    return Finding(
+        result=first if can_tell else "undetermined",
+        headline=f"{status} {verdict}",
+        detail=f"Types at 10% or more: {listed}." + (f" Not assessed: {unseen}." if unseen else ""),
+        outcome=f"anemia due to {_TYPES[first][0]}",
+        probability=probabilities[first],
+        explained=case.model.classes.index(first),
+        extras={
+            "probabilities": {"none": 0.0} | probabilities,
+            "differential": differential,
+            "confirmatory_test": _TYPES[first][1] if can_tell else None,
+        },
+    )
+
+
+def _age_warnings(values: Mapping[str, float]) -> list[Notice]:
+    if "age" not in values:
+        return [_ADULT_ASSUMED]
+    return [_OVER_65] if values["age"] >= who_anemia.OLDEST_AGE + 1 else []
+
+
+TASK = Task(
+    name="anemia-type",
+    title="Anemia type",
+    description="WHO anemia status and severity, and which causes to test for first.",
+    inputs=(*_BLOOD, "sex", "age"),
+    outcome=Labelled(_LABEL, tuple(_TYPES), sets_allowed=True),
+    results=("none", *_TYPES, "undetermined"),
+    methods=(LOGISTIC,),
+    options=AnemiaOptions,
+    interpret=_interpret,
+    example={
+        "age": 34,
+        "sex": "female",
+        "hemoglobin": 9.1,
+        "rbc": 4.2,
+        "mcv": 72,
+        "mch": 21.7,
+        "mchc": 30.1,
+        "hematocrit": 30.2,
+        "rdw": 17.5,
+        "wbc": 6.5,
+        "platelets": 340,
+    },
+    synthetic={
+        "iron_deficiency": {"mcv": 73},
+        "thalassemia": {"hemoglobin": 10.8, "rbc": 5.5, "mcv": 63, "rdw": 15, "platelets": 260},
+        "b12_deficiency": {"hemoglobin": 9.0, "rbc": 2.4, "mcv": 112, "platelets": 190},
+        "other": {"hemoglobin": 10.4, "rbc": 3.6, "mcv": 88, "rdw": 14, "platelets": 260},
+    },
+    required=("hemoglobin", "mcv", "sex"),
+    context=("pregnancy_trimester",),
+    also_logged=_BLOOD,
+    rule=Rule("Mentzer index above 13", "iron_deficiency", *red_cells.MENTZER[1:]),
+    scope=Scope(_anemic, "not anemic by the WHO rule"),
+)

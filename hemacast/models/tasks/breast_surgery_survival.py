@@ -1,0 +1,24 @@
+"""Five-year survival after surgery for breast cancer."""
+
+from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.options import SurvivalOptions
+from hemacast.models.outcomes import Survival
+from hemacast.models.tasks.declaration import Diagnosis, Rule, Task
+from hemacast.models.tasks.wording import SURVIVAL_RESULTS, survival_finding
+
+TASK = Task(
+    name="breast-surgery-survival",
+    title="Survival after breast surgery",
+    description="Risk of death within five years, from age and positive axillary nodes.",
+    inputs=("age", "positive_nodes"),
+    outcome=Survival(),
+    results=SURVIVAL_RESULTS,
+    methods=(LOGISTIC,),
+    options=SurvivalOptions,
+    interpret=survival_finding,
+    example={"age": 54, "positive_nodes": 5},
+    synthetic={"survived": {"age": 52, "positive_nodes": 1}, "died": {"positive_nodes": 6}},
+    required=("positive_nodes",),
+    rule=Rule("Four or more positive nodes", "died", ("positive_nodes",), lambda nodes: nodes, 3),
+    diagnosis=Diagnosis("breast cancer", ("C50",), ("254837009", "254838004", "372064008")),
+)

@@ -1,0 +1,98 @@
+"""What a task declares. Schemas, forms, templates and prefetch queries all derive from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from hemacast.models.arrays import Bools
+from hemacast.models.errors import InvalidInput
+from hemacast.models.labs.cohort import Cohort
+from hemacast.models.labs.panel import Notice
+from hemacast.models.methods.base import Method
+from hemacast.models.model import Model
+from hemacast.models.options import TaskOptions
+from hemacast.models.outcomes import Outcome
+
+ADULT_AGE = 18
+MAX_MISSING_SHARE = 0.25
+_NEVER_IMPUTED = ("age", "sex", "tnm_stage")
+
+
+class Case(NamedTuple):
+    """One patient, and what the model made of them."""
+
+    values: Mapping[str, float]
+    probabilities: list[float]  # in the order of model.classes
+    call: int
+    model: Model
+
+
+@dataclass(slots=True)
+class Finding:
+    result: str
+    headline: str  # the result in words; dropped if a critical value overrules it
+    detail: str
+    outcome: str
+    probability: float | None
+    explained: int | None = -1  # the class whose odds `factors` explains
+    extras: dict[str, Any] = field(default_factory=dict)
+    warnings: list[Notice] = field(default_factory=list)
+
+
+class Rule(NamedTuple):
+    """The clinical rule that a model should beat: it calls `event` where score > cutoff."""
+
+    name: str
+    event: str
+    inputs: tuple[str, ...]
+    score: Callable[..., Any]
+    cutoff: float
+
+
+class Scope(NamedTuple):
+    """The patients for whom the model, and not a rule, gives the answer."""
+
+    includes: Callable[[Cohort], Bools]
+    otherwise: str
+
+
+class Diagnosis(NamedTuple):
+    """The condition that a patient must have for the task to apply."""
+
+    name: str
+    icd10_prefixes: tuple[str, ...]
+    snomed_codes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    name: str
+    title: str
+    description: str
+    inputs: tuple[str, ...]
+    outcome: Outcome
+    results: tuple[str, ...]
+    methods: tuple[Method[Any], ...]  # the default first
+    options: type[TaskOptions]
+    interpret: Callable[[Case], Finding]
+    example: dict[str, Any]
+    # For the demo's synthetic cohort: how each class differs from the example.
+    synthetic: dict[str, dict[str, float]]
+    required: tuple[str, ...] = ()  # needed from every patient, whatever the model uses
+    context: tuple[str, ...] = ()  # read by `interpret`, never by the model
+    also_logged: tuple[str, ...] = ()  # modelled as logs, beside the skewed analytes
+    rule: Rule | None = None
+    scope: Scope | None = None
+    diagnosis: Diagnosis | None = None
+
+    def indispensable(self, used: tuple[str, ...]) -> tuple[str, ...]:
+        """The inputs that are never imputed for a model that uses `used`."""
+        also = [name for name in _NEVER_IMPUTED if name in used and name not in self.required]
+        return (*self.required, *also)
+
+    def method(self, name: str | None) -> Method[Any]:
+        for method in self.methods:
+            if name in (None, method.name):
+                return method
+        known = ", ".join(method.name for method in self.methods)
+        raise InvalidInput("unknown_method", f"The methods of {self.name} are: {known}.", "method")

@@ -1,0 +1,50 @@
+"""Five-year survival with esophageal cancer, from blood values before treatment."""
+
+from hemacast.models.labs.catalogue import ESOPHAGEAL_BLOOD_VALUES
+from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.options import SurvivalOptions
+from hemacast.models.outcomes import Survival
+from hemacast.models.tasks.declaration import Diagnosis, Rule, Task
+from hemacast.models.tasks.wording import SURVIVAL_RESULTS, survival_finding
+
+ESOPHAGEAL_CANCER = Diagnosis(
+    "esophageal cancer", ("C15",), ("363402007", "372138000", "276804009", "276803003")
+)
+EXAMPLE_BLOOD = {
+    "wbc": 6.8,
+    "neutrophils": 4.4,
+    "lymphocytes": 1.7,
+    "monocytes": 0.5,
+    "eosinophils": 0.15,
+    "basophils": 0.03,
+    "rbc": 4.4,
+    "hemoglobin": 13.4,
+    "platelets": 240,
+    "total_protein": 70,
+    "albumin": 41,
+    "globulin": 29,
+    "pt": 11.5,
+    "inr": 1.0,
+    "aptt": 31,
+    "tt": 16.5,
+    "fibrinogen": 3.4,
+}
+
+TASK = Task(
+    name="esophageal-survival",
+    title="Esophageal cancer survival",
+    description="Risk of death within five years, from blood values before treatment.",
+    inputs=(*ESOPHAGEAL_BLOOD_VALUES, "age", "sex", "tnm_stage"),
+    outcome=Survival(),
+    results=SURVIVAL_RESULTS,
+    methods=(LOGISTIC,),
+    options=SurvivalOptions,
+    interpret=survival_finding,
+    example={"age": 64, "sex": "male", "tnm_stage": "II", **EXAMPLE_BLOOD},
+    synthetic={
+        "survived": {"age": 60, "albumin": 42.5, "lymphocytes": 1.9},
+        "died": {"age": 66, "albumin": 39.5, "neutrophils": 5, "fibrinogen": 3.8, "tnm_stage": 2.7},
+    },
+    rule=Rule("TNM stage III or IV", "died", ("tnm_stage",), lambda stage: stage, 2),
+    diagnosis=ESOPHAGEAL_CANCER,
+)

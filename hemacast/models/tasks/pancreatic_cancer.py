@@ -1,0 +1,116 @@
+"""Pancreatic cancer in a patient who is under investigation for it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from hemacast.models.labs.analyte import Choice
+from hemacast.models.labs.catalogue import NO, YES
+from hemacast.models.labs.panel import Notice
+from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.options import ThresholdOptions
+from hemacast.models.outcomes import Labelled
+from hemacast.models.tasks.declaration import Case, Finding, Rule, Task
+from hemacast.models.tasks.wording import percent
+
+CA19_9_LIMIT = 37
+_NON_SECRETOR_LIMIT = 2
+_CANCER = Choice(
+    "cancer",
+    "Pancreatic cancer",
+    {"no": 0, "yes": 1},
+    {"no": f"{NO}|control|benign", "yes": f"{YES}|case|cancer"},
+)
+_NON_SECRETOR: Notice = {
+    "code": "possible_non_secretor",
+    "message": "CA 19-9 is below 2 U/mL. Some people make none, even with cancer.",
+}
+
+
+class PancreaticOptions(ThresholdOptions):
+    design: Literal["case-control", "consecutive"] = Field(
+        "case-control",
+        description="Only a consecutive cohort gives a patient's risk, and may use age and sex",
+    )
+
+    def left_out(self) -> tuple[str, ...]:
+        # Age and sex would learn how the controls were recruited.
+        return self.exclude if self.design == "consecutive" else (*self.exclude, "age", "sex")
+
+
+def _odds(probability: float) -> float:
+    bounded = min(max(probability, 1e-6), 1 - 1e-6)
+    return bounded / (1 - bounded)
+
+
+def _interpret(case: Case) -> Finding:
+    model, marker = case.model, case.values["ca19_9"]
+    cohort_odds = _odds(float(model.class_shares[-1]))
+    ratio = _odds(case.probabilities[-1]) / cohort_odds
+    threshold_ratio = _odds(model.threshold or 0.0) / cohort_odds
+    raised = marker > CA19_9_LIMIT
+    suspected = raised or bool(case.call)
+    probability, about_probability = _patient_probability(case, ratio)
+    rule = (
+        "CA 19-9 is above 37 U/mL, which always counts as suspected; jaundice also raises it."
+        if raised
+        else "CA 19-9 is not above 37 U/mL, which does not exclude cancer."
+    )
+    warnings = [_NON_SECRETOR] if marker < _NON_SECRETOR_LIMIT else []
+    detail = [
+        f"The likelihood ratio is {ratio:,.2f} (threshold {threshold_ratio:.2f}).",
+        about_probability,
+        rule,
+        *(warning["message"] for warning in warnings),
+        "This is not a screening test.",
+    ]
+    return Finding(
+        result="suspected" if suspected else "not_suspected",
+        headline=f"Pancreatic cancer is {'suspected' if suspected else 'not suspected'}.",
+        detail=" ".join(detail),
+        outcome="pancreatic cancer",
+        probability=probability,
+        extras={
+            "likelihood_ratio": ratio,
+            "ca19_9_rule": {"cutoff": CA19_9_LIMIT, "unit": "U/mL", "raised": raised},
+        },
+        warnings=warnings,
+    )
+
+
+def _patient_probability(case: Case, ratio: float) -> tuple[float | None, str]:
+    if pretest := case.values.get("pretest_probability"):
+        odds = ratio * _odds(pretest)
+        probability = odds / (1 + odds)
+        change = f"from {percent(pretest)} before the test to {percent(probability)}"
+        return probability, f"That moves the probability {change}."
+    if case.model.options["design"] == "consecutive":
+        probability = case.probabilities[-1]
+        return probability, f"The estimated probability is {percent(probability)}."
+    return None, "A case-control cohort gives no probability without a pretest_probability."
+
+
+TASK = Task(
+    name="pancreatic-cancer",
+    title="Pancreatic cancer",
+    description="Whether CA 19-9 and the blood count suggest cancer. Not a screening test.",
+    inputs=("ca19_9", "hemoglobin", "wbc", "hematocrit", "platelets", "age", "sex"),
+    outcome=Labelled(_CANCER, ("no", "yes")),
+    results=("suspected", "not_suspected", "undetermined"),
+    methods=(LOGISTIC,),
+    options=PancreaticOptions,
+    interpret=_interpret,
+    example={
+        "age": 67,
+        "sex": "female",
+        "ca19_9": 210,
+        "hemoglobin": 12.1,
+        "wbc": 8.4,
+        "hematocrit": 36.5,
+        "platelets": 290,
+    },
+    synthetic={"no": {"ca19_9": 12, "hemoglobin": 13.2, "wbc": 7.2}, "yes": {"ca19_9": 180}},
+    required=("ca19_9",),
+    context=("pretest_probability",),
+    rule=Rule("CA 19-9 above 37 U/mL", "yes", ("ca19_9",), lambda marker: marker, CA19_9_LIMIT),
+)
