@@ -1,11 +1,13 @@
 """A trained model: everything that is needed to answer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from hemacast.models.arrays import Floats, Ints
+from hemacast.models.arrays import Bools, Floats, Ints
+from hemacast.models.labs.panel import describe
 from hemacast.models.predictors.base import Predictor
 from hemacast.models.predictors.calibration import Calibration
 from hemacast.models.predictors.familiarity import Familiarity
@@ -42,3 +44,15 @@ class Model:
             likeliest: Ints = probabilities.argmax(axis=1)
             return likeliest
         return (probabilities[:, -1] > self.threshold).astype(np.int64)
+
+    @cached_property
+    def typical_inputs(self) -> list[dict[str, Any]]:
+        """What is filled in for each missing input, as an answer shows it."""
+        typical = zip(self.inputs, self.scaling.typical.tolist(), strict=True)
+        return [describe(name, value, "imputed") for name, value in typical]
+
+    @cached_property
+    def occlusion(self) -> tuple[Bools, Floats]:
+        """A mask of no column and then of each input's columns, and the typical patient's z."""
+        replaced = self.scaling.source == np.arange(-1, len(self.inputs))[:, None]
+        return replaced, self.scaling(self.scaling.typical[None])

@@ -194,6 +194,7 @@ TASK = Task(
     required=("hemoglobin", "mcv", "sex"),
     context=("pregnancy_trimester",),
     also_logged=_BLOOD,
+    youngest_age=who_anemia.YOUNGEST_AGE,
     rule=Rule("Mentzer index above 13", "iron_deficiency", *red_cells.MENTZER[1:]),
     scope=Scope(_anemic, "not anemic by the WHO rule"),
 )

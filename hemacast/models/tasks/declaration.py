@@ -81,6 +81,7 @@ class Task:
     required: tuple[str, ...] = ()  # needed from every patient, whatever the model uses
     context: tuple[str, ...] = ()  # read by `interpret`, never by the model
     also_logged: tuple[str, ...] = ()  # modelled as logs, beside the skewed analytes
+    youngest_age: float = 0  # below this the task's own rules say nothing
     rule: Rule | None = None
     scope: Scope | None = None
     diagnosis: Diagnosis | None = None
