@@ -2,6 +2,7 @@
 
 from hemacast.models.labs.analyte import Choice
 from hemacast.models.labs.catalogue import ESOPHAGEAL_BLOOD_VALUES
+from hemacast.models.methods.abc_svm import ABC_SVM
 from hemacast.models.methods.logistic import LOGISTIC
 from hemacast.models.options import TaskOptions
 from hemacast.models.outcomes import Labelled
@@ -46,7 +47,7 @@ TASK = Task(
     inputs=(*ESOPHAGEAL_BLOOD_VALUES, *_TUMOR, "age", "sex"),
     outcome=Labelled(_GRADE, tuple(_ADVERBS)),
     results=("poor", "moderate", "well"),
-    methods=(LOGISTIC,),
+    methods=(ABC_SVM, LOGISTIC),
     options=TaskOptions,
     interpret=_interpret,
     example={"age": 64, "sex": "male", **_TUMOR, **EXAMPLE_BLOOD},

@@ -8,6 +8,7 @@ from hemacast.models.labs.analyte import Choice
 from hemacast.models.labs.catalogue import NO, YES
 from hemacast.models.labs.panel import Notice
 from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.methods.twin_svm import TWIN_SVM
 from hemacast.models.options import ThresholdOptions
 from hemacast.models.outcomes import Labelled
 from hemacast.models.tasks.declaration import Case, Finding, Rule, Task
@@ -97,7 +98,7 @@ TASK = Task(
     inputs=("ca19_9", "hemoglobin", "wbc", "hematocrit", "platelets", "age", "sex"),
     outcome=Labelled(_CANCER, ("no", "yes")),
     results=("suspected", "not_suspected", "undetermined"),
-    methods=(LOGISTIC,),
+    methods=(TWIN_SVM, LOGISTIC),
     options=PancreaticOptions,
     interpret=_interpret,
     example={

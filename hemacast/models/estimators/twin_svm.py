@@ -1,0 +1,104 @@
+"""The twin support vector machine (Jayadeva, Khemchandani and Chandra, 2007)."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hemacast.models.arrays import Bools, Floats
+from hemacast.models.estimators.kernel_basis import KernelBasis
+from hemacast.models.estimators.twin_planes import nearest_plane
+from hemacast.models.predictors.base import Predictor
+from hemacast.models.predictors.kernels import Kernel, KernelExpansion
+from hemacast.models.predictors.linear import Linear
+from hemacast.models.predictors.tails import RisingTails
+
+_TAIL_SHARE = 0.05  # of a class, at each end of a column: too few rows to shape a curve
+
+
+class TwinSVC(ClassifierMixin, BaseEstimator):
+    """Two planes, each near one class and away from the other; the nearer plane names the class.
+
+    The score is the signed distance from the surface halfway between the planes. Between them it
+    is proportional to the difference of the two distances, and unlike that difference it keeps
+    rising outside them. With the linear kernel it is one `Linear`, which holds no training row.
+
+    `C` weighs the other class's mean hinge loss and `ridge` the plane's squared norm, against
+    the mean squared value on its own class, so neither depends on the number of rows.
+    """
+
+    def __init__(
+        self,
+        kernel: Literal["linear", "polynomial", "rbf"] = "rbf",
+        gamma: float = 0.05,
+        degree: int = 4,
+        C: float = 1.0,
+        ridge: float = 0.01,
+        tol: float = 1e-3,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.C = C
+        self.ridge = ridge
+        self.tol = tol
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise ValueError(
+                f"Only binary classification is supported; y has {len(self.classes_)} class(es)."
+            )
+        self.predictor_: Predictor = (
+            Linear(*self._bisector(X, labels == 1))
+            if self.kernel == "linear"
+            else self._curved(X, labels == 1)
+        )
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self.predictor_.scores(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def predict(self, X: Any) -> Any:
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    def _curved(self, X: Floats, is_event: Bools) -> RisingTails:
+        lower, upper = _populated_range(X, is_event)
+        X = np.clip(X, lower, upper)
+        basis = KernelBasis.spanning(Kernel(self.kernel, self.gamma, self.degree), X)
+        features = basis.features(X)
+        weights, intercept = self._bisector(features, is_event)
+        within = KernelExpansion(basis.kernel, basis.centres, basis.whitening @ weights, intercept)
+        trend = np.linalg.lstsq(X - X.mean(axis=0), features @ weights, rcond=1e-6)[0]
+        return RisingTails(within, lower, upper, trend)
+
+    def _bisector(self, features: Floats, is_event: Bools) -> tuple[Floats, float]:
+        """Weights and intercept of the sum of both planes, each divided by its norm."""
+        rows = np.column_stack([features, np.ones(len(features))])
+        events, others = rows[is_event], rows[~is_event]
+        near_others = nearest_plane(others, events, self.C, self.ridge, self.tol)
+        near_events = -nearest_plane(events, others, self.C, self.ridge, self.tol)
+        # Shares that add up to 1 keep the score finite when a plane has no slope.
+        norms = np.linalg.norm([near_events[:-1], near_others[:-1]], axis=1) + 1e-12
+        plane = norms @ [near_others, near_events] / norms.sum()
+        return plane[:-1], float(plane[-1])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def _populated_range(X: Floats, is_event: Bools) -> tuple[Floats, Floats]:
+    """Bounds that take in the bulk of each class, however rare the class is."""
+    ends: list[Floats] = []
+    for rows in (X[is_event], X[~is_event]):
+        tail = int(_TAIL_SHARE * len(rows))
+        ends.extend(np.sort(rows, axis=0)[[tail, -1 - tail]])
+    return np.min(ends, axis=0), np.max(ends, axis=0)

@@ -1,0 +1,71 @@
+"""The SVM tuned by an artificial bee colony, on whichever features cross-validate best."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from hemacast.models.arrays import Floats
+from hemacast.models.methods.base import Fit, Method, MethodOptions, TrainingSet
+from hemacast.models.methods.inner_choice import calibrated_losses, held_out_scores
+from hemacast.models.swarm import MIN_POPULATION
+
+_FeatureSet = Literal["all", "screened", "scores"]
+_FEATURE_SETS: tuple[_FeatureSet, ...] = ("all", "screened", "scores")
+
+
+class AbcSvmOptions(MethodOptions):
+    features: Literal["auto", "all", "screened", "scores"] = Field(
+        "auto",
+        description="All indicators, those that the SOM keeps, or the five logistic and ReliefF "
+        "scores; with auto, whichever cross-validates best",
+    )
+    particles: int = Field(8, ge=MIN_POPULATION, le=50, description="Food sources of the colony")
+    iterations: int = Field(8, ge=1, le=200, description="Cycles of the colony's search")
+
+
+def _fit(patients: TrainingSet, options: AbcSvmOptions) -> Fit:
+    from hemacast.models.estimators.swarm_svm import SwarmSVC
+
+    feature_sets = _FEATURE_SETS if options.features == "auto" else (options.features,)
+    # The folds that chose C and gamma flatter them, so the rows are dealt anew for calibration.
+    redealt = replace(patients, seed=patients.seed + 1)
+
+    def tune(done: int) -> tuple[SwarmSVC, Floats]:
+        svm = SwarmSVC(
+            particles=options.particles,
+            iterations=options.iterations,
+            features=feature_sets[done],
+            random_state=patients.seed,
+        ).fit(
+            patients.z,
+            patients.target.labels,
+            patients.patients,
+            lambda share: patients.report((done + share) / len(feature_sets)),
+        )
+        return svm, held_out_scores(svm.learn, redealt)
+
+    tuned = [tune(done) for done in range(len(feature_sets))]
+    losses = [float(calibrated_losses(scores, patients.target).mean()) for _, scores in tuned]
+    svm, held_out = tuned[int(np.argmin(losses))]
+    is_read = svm.predictor_.projection.any(axis=1)
+    chosen = {
+        "features": svm.features,
+        "indicators": list(dict.fromkeys(np.array(patients.columns)[is_read].tolist())),
+        "C": svm.C_,
+        "gamma": svm.gamma_ / svm.predictor_.projection.shape[1],
+        "inner_log_loss": dict(zip(feature_sets, losses, strict=True)),
+    }
+    convergence = {f"Bee colony, {svm.features} features": svm.history_ for svm, _ in tuned}
+    return Fit(svm.predictor_, held_out, chosen, convergence)
+
+
+ABC_SVM = Method(
+    "abc-svm",
+    "RBF support vector machine tuned by an artificial bee colony, after SOM screening",
+    AbcSvmOptions,
+    _fit,
+    max_rows=3000,
+    holds_rows=True,
+)

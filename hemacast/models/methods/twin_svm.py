@@ -1,0 +1,87 @@
+"""The twin SVM, with its kernel and parameters chosen by inner cross-validation."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from hemacast.models.methods.base import Fit, Method, MethodOptions, TrainingSet
+from hemacast.models.methods.inner_choice import (
+    Learner,
+    calibrated_losses,
+    first_good_enough,
+    held_out_scores,
+)
+
+_KERNELS = ("linear", "rbf", "polynomial")  # in order of preference when they do equally well
+_PENALTIES = (0.3, 1.0, 3.0)
+_RIDGES = (0.3, 0.01)
+_SEARCH_ROWS_PER_CLASS = 500
+
+
+class TwinSvmOptions(MethodOptions):
+    kernel: Literal["auto", "linear", "polynomial", "rbf"] = Field(
+        "auto", description="With auto, the linear kernel unless another cross-validates better"
+    )
+
+
+def _settings(kernel: str, columns: int) -> list[dict[str, Any]]:
+    shapes: dict[str, list[dict[str, float]]] = {
+        "linear": [{}],
+        "rbf": [{"gamma": reach / columns} for reach in (0.25, 1.0)],
+        "polynomial": [{"gamma": 0.25 / columns, "degree": degree} for degree in (2, 4)],
+    }
+    return [
+        {"kernel": kernel, **shape, "C": penalty, "ridge": ridge}
+        for shape, penalty, ridge in product(shapes[kernel], _PENALTIES, _RIDGES)
+    ]
+
+
+def _learner(setting: dict[str, Any]) -> Learner:
+    from hemacast.models.estimators.twin_svm import TwinSVC
+
+    return lambda z, labels: TwinSVC(**setting).fit(z, labels).predictor_
+
+
+def _search_sample(patients: TrainingSet) -> TrainingSet:
+    """A large cohort picks its settings on a sample, which keeps every row of a rare class."""
+    labels = patients.target.labels
+    shuffled = np.random.default_rng(patients.seed).permutation(len(labels))
+    drawn = [shuffled[labels[shuffled] == label][:_SEARCH_ROWS_PER_CLASS] for label in (0, 1)]
+    rows = np.sort(np.concatenate(drawn))
+    target = patients.target.take(rows)
+    return replace(patients, z=patients.z[rows], target=target, patients=patients.patients[rows])
+
+
+def _fit(patients: TrainingSet, options: TwinSvmOptions) -> Fit:
+    kernels = _KERNELS if options.kernel == "auto" else (options.kernel,)
+    sample = _search_sample(patients)
+    finalists, losses = [], []
+    for done, kernel in enumerate(kernels):
+        settings, tried = _settings(kernel, patients.z.shape[1]), []
+        for position, setting in enumerate(settings):
+            patients.report(0.9 * (done + position / len(settings)) / len(kernels))
+            scores = held_out_scores(_learner(setting), sample)
+            tried.append(calibrated_losses(scores, sample.target))
+        best = int(np.mean(tried, axis=1).argmin())
+        finalists.append(settings[best])
+        losses.append(tried[best])
+    chosen = finalists[first_good_enough(losses)]
+    learn = _learner(chosen)
+    inner = {kernel: float(loss.mean()) for kernel, loss in zip(kernels, losses, strict=True)}
+    return Fit(
+        learn(patients.z, patients.target.labels),
+        held_out_scores(learn, patients),
+        chosen | {"inner_log_loss": inner},
+    )
+
+
+TWIN_SVM = Method(
+    "twin-svm",
+    "Twin support vector machine with a linear, polynomial or RBF kernel",
+    TwinSvmOptions,
+    _fit,
+    holds_rows=True,
+)
