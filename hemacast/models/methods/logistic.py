@@ -1,24 +1,24 @@
 """Ridge logistic regression: a method of every task, and the baseline on every card."""
 
-import numpy as np
-
+from hemacast.models.evaluation.folds import assign_folds, splits
 from hemacast.models.methods.base import Fit, Method, MethodOptions, TrainingSet
-from hemacast.models.predictors.linear import Linear
+
+_INNER_FOLDS = 5
 
 
 def _fit(patients: TrainingSet, options: MethodOptions) -> Fit:
-    from sklearn.linear_model import LogisticRegression
+    from hemacast.models.estimators.softmax_regression import SoftmaxRegression
 
     target = patients.target
-    rows, classes = np.nonzero(target.allowed)
-    weights = (target.weights / target.allowed.sum(axis=1))[rows]
-    fitted = LogisticRegression(max_iter=500).fit(patients.z[rows], classes, weights)
-    return Fit(
-        Linear(
-            np.squeeze(fitted.coef_.T, 1) if len(fitted.coef_) == 1 else fitted.coef_.T,
-            fitted.intercept_,
-        )
-    )
+    folds = assign_folds(target, patients.patients, _INNER_FOLDS, patients.seed)
+    regression = SoftmaxRegression(cv=splits(folds), report=patients.report)
+    regression.fit(patients.z, target.allowed, target.weights)
+    return Fit(regression.predictor_, chosen={"penalty": regression.penalty_})
 
 
-LOGISTIC = Method("logistic", "Ridge logistic regression", MethodOptions, _fit)
+LOGISTIC = Method(
+    "logistic",
+    "Ridge logistic regression, its penalty chosen by cross-validation",
+    MethodOptions,
+    _fit,
+)

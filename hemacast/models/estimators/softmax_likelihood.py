@@ -1,0 +1,86 @@
+"""The ridge-penalised likelihood of a softmax regression whose labels may name several classes."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize, root
+
+from hemacast.models.arrays import Bools, Floats
+
+_LEAST_SCORE = -600.0  # below a row's highest; keeps every probability above zero
+
+
+class SoftmaxLikelihood:
+    """A row's likelihood is the sum of the probabilities of the classes that it may have.
+
+    Coefficients have shape (scores, 1 + columns), the unpenalised intercept first. Two classes
+    have one score, the second's log-odds; more have one each.
+    """
+
+    def __init__(self, rows: Floats, allowed: Bools, weights: Floats) -> None:
+        # Rows run along the last axis, where NumPy's loops are fastest.
+        self._design = np.ones((1 + rows.shape[1], len(rows)))
+        self._design[1:] = rows.T
+        self._allowed = np.ascontiguousarray(allowed.T, dtype=float)
+        self._weights = weights
+        classes = allowed.shape[1]
+        self.shape = (1 if classes == 2 else classes, len(self._design))
+
+    def loss(self, coefficients: Floats, penalty: float = 0.0) -> Floats:
+        """The penalised negative log-likelihood of one set of coefficients, or of a stack."""
+        return self._evaluate(coefficients, penalty)[0]
+
+    def loss_and_gradient(self, coefficients: Floats, penalty: float) -> tuple[float, Floats]:
+        loss, odds, total, total_allowed = self._evaluate(coefficients, penalty)
+        scored = slice(-self.shape[0], None)
+        residuals = self._weights / total - self._allowed[scored] * (self._weights / total_allowed)
+        gradient = (residuals * odds[scored]) @ self._design.T
+        gradient[:, 1:] += penalty * coefficients[:, 1:]
+        return float(loss), gradient
+
+    def maximize(self, start: Floats, penalty: float, *, exact: bool) -> Floats:
+        """L-BFGS, in coordinates where the Hessian is near the identity.
+
+        Blood values are nearly collinear (hemoglobin is RBC x MCV x MCHC), which would otherwise
+        cost hundreds of iterations. Unless `exact`, it stops within 1% of a standard error.
+        """
+        class_variances, spreads, axes = self._curvature
+        steps = 1 / np.sqrt(class_variances[:, None] * spreads + penalty)
+
+        def coefficients(move: Floats) -> Floats:
+            return start + ((move.reshape(self.shape) @ axes) * steps) @ axes.T
+
+        def objective(move: Floats) -> tuple[float, Floats]:
+            loss, gradient = self.loss_and_gradient(coefficients(move), penalty)
+            return loss, (((gradient @ axes) * steps) @ axes.T).ravel()
+
+        limits = {"gtol": 1e-5 if exact else 1e-2, "ftol": 0, "maxiter": 500}
+        found = minimize(
+            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=limits
+        )
+        if exact:
+            # Rounding hides the last gains in the loss, but not in the gradient.
+            limits = {"fatol": 1e-10, "ftol": 0, "maxfev": 300}
+            polished = root(lambda m: objective(m)[1], found.x, method="df-sane", options=limits)
+            found = polished if polished.success else found
+        return coefficients(found.x)
+
+    @cached_property
+    def _curvature(self) -> tuple[Floats, Floats, Floats]:
+        """Each score's Bernoulli variance, and the eigenvalues and axes of X'WX."""
+        shares = (self._allowed / self._allowed.sum(axis=0)) @ self._weights / self._weights.sum()
+        spreads, axes = np.linalg.eigh((self._design * self._weights) @ self._design.T)
+        return (shares * (1 - shares))[-self.shape[0] :], np.maximum(spreads, 0), axes
+
+    def _evaluate(
+        self, coefficients: Floats, penalty: float
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        scores = coefficients.reshape(-1, self.shape[1]) @ self._design
+        scores = scores.reshape(*coefficients.shape[:-1], -1)
+        if self.shape[0] == 1:
+            scores = np.concatenate([np.zeros_like(scores), scores], axis=-2)
+        scores -= scores.max(axis=-2, keepdims=True)
+        odds = np.exp(np.maximum(scores, _LEAST_SCORE, out=scores), out=scores)
+        total, total_allowed = odds.sum(axis=-2), (odds * self._allowed).sum(axis=-2)
+        ridge = penalty / 2 * np.square(coefficients[..., 1:]).sum(axis=(-2, -1))
+        return np.log(total / total_allowed) @ self._weights + ridge, odds, total, total_allowed
