@@ -36,8 +36,7 @@ def _produce(flock: Memory, producers: Ints) -> Floats:
         return positions + search.rng.standard_normal((len(producers), 1))
     ranks = np.arange(1, len(producers) + 1)
     patience = (1 - search.rng.random(len(producers))) * search.iterations
-    shrunk: Floats = positions * np.exp(-ranks / patience)[:, None]
-    return shrunk
+    return positions * np.exp(-ranks / patience)[:, None]
 
 
 def _follow(flock: Memory, followers: Ints) -> Floats:
@@ -48,7 +47,8 @@ def _follow(flock: Memory, followers: Ints) -> Floats:
     beside = search.best + (np.abs(positions - search.best) * signs).mean(axis=1, keepdims=True)
     worst = flock.positions[flock.costs.argmax()]
     elsewhere = search.rng.standard_normal(ranks.shape) * np.exp((worst - positions) / ranks**2)
-    return np.where(ranks > search.population / 2, elsewhere, beside)
+    candidates: Floats = np.where(ranks > search.population / 2, elsewhere, beside)
+    return candidates
 
 
 def _scout(flock: Memory, scouts: Ints) -> Floats:
