@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hemacast.models.arrays import Floats, Ints
 from hemacast.models.estimators.indicators import FeatureSet, feature_map
+from hemacast.models.estimators.margin_classifier import MarginClassifier
 from hemacast.models.estimators.rbf_svm import CrossValidatedSvm, Fitness, fit_svm
 from hemacast.models.evaluation.folds import assign_folds, splits
 from hemacast.models.methods.base import Target
@@ -21,7 +19,7 @@ LOWER = np.array([-2.0, -2.0])
 UPPER = np.array([2.0, 0.5])
 
 
-class SwarmSVC(ClassifierMixin, BaseEstimator):
+class SwarmSVC(MarginClassifier):
     """Give it standardised columns. Classes weigh alike, so a score of 0 means an even match.
 
     The swarm maximises `fitness` over `folds` inner folds, and the `features` are found afresh
@@ -55,11 +53,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
         report: Callable[[float], None] = lambda share: None,
     ) -> Self:
         """Rows of one group stay in one fold. `report` gets the share done, and may raise."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError("An SVM cannot be fitted to one class.")
+        X, labels = self._read(X, y)
         validated = self._validator(X, labels, np.arange(len(X)) if groups is None else groups)
         done = [0.0]
 
@@ -78,7 +72,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
         )
         self.C_, self.gamma_ = (10**found.position).tolist()
         self.history_, self.evaluations_, self.n_rows_ = found.history, found.evaluations, len(X)
-        self.predictor_ = self.learn(X, labels)
+        self.predictor_: Projected = self.learn(X, labels)
         return self
 
     def learn(self, X: Floats, labels: Ints) -> Projected:
@@ -86,16 +80,6 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
         projection = feature_map(self.features, X, labels, self.random_state)
         machine = fit_svm(X @ projection, labels, self.C_, self.gamma_, self.n_rows_)
         return Projected(projection, machine)
-
-    def decision_function(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self.predictor_.scores(validate_data(self, X, dtype=np.float64, reset=False))
-
-    def predict(self, X: Any) -> Any:
-        scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
 
     def _validator(self, X: Floats, labels: Ints, groups: Ints) -> CrossValidatedSvm:
         allowed = labels[:, None] == np.arange(len(self.classes_))

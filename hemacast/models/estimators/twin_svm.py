@@ -3,14 +3,11 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hemacast.models.arrays import Bools, Floats
 from hemacast.models.estimators.kernel_basis import KernelBasis
+from hemacast.models.estimators.margin_classifier import MarginClassifier
 from hemacast.models.estimators.twin_planes import nearest_plane
-from hemacast.models.predictors.base import Predictor
 from hemacast.models.predictors.kernels import Kernel, KernelExpansion
 from hemacast.models.predictors.linear import Linear
 from hemacast.models.predictors.tails import RisingTails
@@ -18,7 +15,7 @@ from hemacast.models.predictors.tails import RisingTails
 _TAIL_SHARE = 0.05  # of a class, at each end of a column: too few rows to shape a curve
 
 
-class TwinSVC(ClassifierMixin, BaseEstimator):
+class TwinSVC(MarginClassifier):
     """Two planes, each near one class and away from the other; the nearer plane names the class.
 
     The score is the signed distance from the surface halfway between the planes. Between them it
@@ -46,27 +43,15 @@ class TwinSVC(ClassifierMixin, BaseEstimator):
         self.tol = tol
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) != 2:
-            raise ValueError(
-                f"Only binary classification is supported; y has {len(self.classes_)} class(es)."
-            )
-        self.predictor_: Predictor = (
+        X, labels = self._read(X, y)
+        if len(self.classes_) > 2:
+            raise ValueError("Only binary classification is supported.")
+        self.predictor_ = (
             Linear(*self._bisector(X, labels == 1))
             if self.kernel == "linear"
             else self._curved(X, labels == 1)
         )
         return self
-
-    def decision_function(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self.predictor_.scores(validate_data(self, X, dtype=np.float64, reset=False))
-
-    def predict(self, X: Any) -> Any:
-        is_second = self.decision_function(X) > 0
-        return self.classes_[is_second.astype(int)]
 
     def _curved(self, X: Floats, is_event: Bools) -> RisingTails:
         lower, upper = _populated_range(X, is_event)

@@ -1,4 +1,4 @@
-"""The SVM tuned by an artificial bee colony, on whichever features cross-validate best."""
+"""The SVM tuned by an artificial bee colony, on features that cross-validation chooses."""
 
 from dataclasses import replace
 from typing import Literal
@@ -8,7 +8,11 @@ from pydantic import Field
 
 from hemacast.models.arrays import Floats
 from hemacast.models.methods.base import Fit, Method, MethodOptions, TrainingSet
-from hemacast.models.methods.inner_choice import calibrated_losses, held_out_scores
+from hemacast.models.methods.inner_choice import (
+    calibrated_losses,
+    first_good_enough,
+    held_out_scores,
+)
 from hemacast.models.swarm import MIN_POPULATION
 
 _FeatureSet = Literal["all", "screened", "scores"]
@@ -19,7 +23,7 @@ class AbcSvmOptions(MethodOptions):
     features: Literal["auto", "all", "screened", "scores"] = Field(
         "auto",
         description="All indicators, those that the SOM keeps, or the five logistic and ReliefF "
-        "scores; with auto, whichever cross-validates best",
+        "scores; with auto, all unless another set cross-validates clearly better",
     )
     particles: int = Field(8, ge=MIN_POPULATION, le=50, description="Food sources of the colony")
     iterations: int = Field(8, ge=1, le=200, description="Cycles of the colony's search")
@@ -47,15 +51,15 @@ def _fit(patients: TrainingSet, options: AbcSvmOptions) -> Fit:
         return svm, held_out_scores(svm.learn, redealt)
 
     tuned = [tune(done) for done in range(len(feature_sets))]
-    losses = [float(calibrated_losses(scores, patients.target).mean()) for _, scores in tuned]
-    svm, held_out = tuned[int(np.argmin(losses))]
+    losses = [calibrated_losses(scores, patients.target) for _, scores in tuned]
+    svm, held_out = tuned[first_good_enough(losses)]
     is_read = svm.predictor_.projection.any(axis=1)
     chosen = {
         "features": svm.features,
         "indicators": list(dict.fromkeys(np.array(patients.columns)[is_read].tolist())),
         "C": svm.C_,
         "gamma": svm.gamma_ / svm.predictor_.projection.shape[1],
-        "inner_log_loss": dict(zip(feature_sets, losses, strict=True)),
+        "inner_log_loss": dict(zip(feature_sets, np.mean(losses, axis=1).tolist(), strict=True)),
     }
     convergence = {f"Bee colony, {svm.features} features": svm.history_ for svm, _ in tuned}
     return Fit(svm.predictor_, held_out, chosen, convergence)

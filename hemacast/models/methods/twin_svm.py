@@ -23,7 +23,7 @@ _SEARCH_ROWS_PER_CLASS = 500
 
 class TwinSvmOptions(MethodOptions):
     kernel: Literal["auto", "linear", "polynomial", "rbf"] = Field(
-        "auto", description="With auto, the linear kernel unless another cross-validates better"
+        "auto", description="With auto, linear unless another cross-validates clearly better"
     )
 
 
