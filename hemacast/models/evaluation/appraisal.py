@@ -1,0 +1,101 @@
+"""The figures that a model's own card and a validation on another cohort have in common."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hemacast.models.errors import InvalidInput
+from hemacast.models.evaluation import curves, figures, verdicts
+from hemacast.models.evaluation.comparisons import against_baseline, against_rule
+from hemacast.models.evaluation.participants import describe_cohort
+from hemacast.models.evaluation.scored import CATCH_ALL, MIN_GROUP, Scored
+from hemacast.models.model import Model
+from hemacast.models.outcomes import Labelled
+from hemacast.models.selection import Selection
+from hemacast.models.tasks.declaration import Task
+
+_DIGITS = 5
+
+
+def appraise(
+    task: Task, model: Model, selection: Selection, scored: Scored, baseline: Scored | None = None
+) -> dict[str, Any]:
+    _require_events(scored)
+    performance = figures.performance(scored)
+    assert performance is not None
+    logistic = against_baseline(scored, baseline) if baseline else None
+    rule = against_rule(scored, selection.cohort, task.rule)
+    cohort = describe_cohort(selection, scored)
+    auc = performance["auc"]
+    appraisal = {
+        "headline": {
+            "auc": auc["value"],
+            "auc_low": auc["low"],
+            "auc_high": auc["high"],
+            "patients": cohort["patients"],
+            "accuracy": performance["accuracy"]["value"],
+            "majority_rate": performance["majority_rate"],
+            "baseline_auc": logistic["performance"]["auc"]["value"] if logistic else None,
+            "rule_auc": rule["rule"]["auc"]["value"] if rule else None,
+            "verdict": verdicts.verdict(auc, logistic, rule),
+        },
+        "labels": {name: _label(task, model, name) for name in selection.classes},
+        "cohort": cohort,
+        "performance": performance,
+        "not_judged": [name for name in scored.contrasts if name not in scored.judged],
+        "subgroups": figures.subgroups(scored, selection.cohort),
+        "baseline": logistic,
+        "rule": rule,
+        "confusion": {
+            "actual": selection.classes,
+            "called": scored.classes,
+            "rows": np.rint(figures.confusion(scored)).astype(int).tolist(),
+        },
+        "grids": {"roc": list(curves.FALSE_POSITIVE_RATES), "net_benefit": list(curves.THRESHOLDS)},
+        "curves": {
+            name: {
+                "roc": curves.roc(one),
+                "calibration": curves.calibration(one),
+                "net_benefit": curves.net_benefit(one),
+            }
+            for name, one in scored.judged.items()
+        },
+    }
+    return appraisal | {"cautions": verdicts.cautions(appraisal)}
+
+
+def plain_json(value: Any) -> Any:
+    """Python's own types, with numbers rounded and None for any that is not finite."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_json(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None
+    return value
+
+
+def _require_events(scored: Scored) -> None:
+    if not scored.judged.keys() - {CATCH_ALL}:
+        found = "; ".join(
+            f"{name}: {one.patients_with(True)} with and {one.patients_with(False)} without"
+            for name, one in scored.contrasts.items()
+            if name != CATCH_ALL
+        )
+        message = (
+            f"To judge the model, at least {MIN_GROUP} patients must be known to have one of its "
+            f"classes and {MIN_GROUP} not to have it. This cohort has {found}."
+        )
+        raise InvalidInput("too_few_events", message)
+
+
+def _label(task: Task, model: Model, name: str) -> str:
+    if not isinstance(task.outcome, Labelled):
+        months = f"{model.options['horizon_months']:g} months"
+        return f"Death within {months}" if name == "died" else f"Alive at {months}"
+    subject = task.outcome.label.label
+    named = {"yes": subject, "no": f"No {subject.lower()}"}
+    return named.get(name, name.replace("_", " ").capitalize())

@@ -1,0 +1,92 @@
+"""The model against logistic regression and the clinical rule, on the same rows."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from hemacast.models.evaluation import curves
+from hemacast.models.evaluation.estimates import Interval, share_below
+from hemacast.models.evaluation.figures import call_figures, performance
+from hemacast.models.evaluation.scored import Scored, count_patients
+from hemacast.models.labs.cohort import Cohort
+from hemacast.models.tasks.declaration import Rule
+
+Standing = Literal["better", "worse", "level"]
+
+# A rule that tells two diseases apart is judged on the rarer, which it is meant to find.
+_CALLED_OTHERWISE = {"iron_deficiency": "thalassemia"}
+
+
+def against_baseline(model: Scored, baseline: Scored) -> dict[str, Any]:
+    difference = _auc_difference(model, baseline)
+    return {
+        "performance": performance(baseline),
+        "difference": difference,
+        "standing": _standing(difference),
+        "curves": {
+            name: {"roc": curves.roc(one), "net_benefit": curves.net_benefit(one)}
+            for name, one in baseline.judged.items()
+        },
+    }
+
+
+def against_rule(scored: Scored, cohort: Cohort, rule: Rule | None) -> dict[str, Any] | None:
+    """On the rows that have the rule's inputs; None if there are too few, or no rule applies."""
+    if rule is None:
+        return None
+    negated = _CALLED_OTHERWISE.get(rule.event) in scored.judged
+    event = _CALLED_OTHERWISE[rule.event] if negated else rule.event
+    scores = rule.score(*cohort.matrix(rule.inputs).T)
+    rows = np.isfinite(scores)
+    model = replace(scored.take(rows), only=event)
+    if event not in scored.judged or not model.judged:
+        return None
+    own = model.contrasts[event]
+    called = (scores[rows] > rule.cutoff) != negated
+    ruled = replace(own, scores=-scores[rows] if negated else scores[rows], called=called)
+    # Beating a score that runs backwards proves nothing, so it is turned round.
+    runs_backwards = ruled.auc_interval()["high"] < 0.5
+    if runs_backwards:
+        ruled = replace(ruled, scores=-ruled.scores)
+    as_model = replace(model, probabilities=np.tile(ruled.scores[:, None], len(model.classes)))
+    difference = _auc_difference(model, as_model)
+    return {
+        "name": rule.name.replace(" above ", " not above ") if negated else rule.name,
+        "class": event,
+        "patients": count_patients(model.patients),
+        "runs_backwards": runs_backwards,
+        "rule": {"auc": ruled.auc_interval(), **call_figures(ruled)},
+        "model": {"auc": own.auc_interval(), **call_figures(own)},
+        "either": call_figures(replace(own, called=own.called | called)),
+        "difference": difference,
+        "standing": _standing(difference),
+        "roc": curves.roc(ruled),
+    }
+
+
+def _auc_difference(model: Scored, other: Scored) -> Interval:
+    """Paired, and widened by the part that comes only from pooling the folds.
+
+    Each fold's model has its own scale. Two methods that rank every fold alike still differ once
+    the folds are pooled, and a plain paired interval would call that a real difference.
+    """
+    difference = model.auc().minus(other.auc())
+    within_folds = _ranked_by_fold(model).auc().value - _ranked_by_fold(other).auc().value
+    return difference.interval(model.patients, (difference.value - within_folds) ** 2)
+
+
+def _ranked_by_fold(scored: Scored) -> Scored:
+    ranks = np.empty_like(scored.probabilities)
+    for fold in np.unique(scored.folds):
+        rows = scored.folds == fold
+        for column, scores in enumerate(scored.probabilities[rows].T):
+            _, rank = np.unique(scores, return_inverse=True)
+            ranks[rows, column] = share_below(rank, np.ones(len(rank)))
+    return replace(scored, probabilities=ranks)
+
+
+def _standing(difference: Interval) -> Standing:
+    if difference["low"] > 0:
+        return "better"
+    return "worse" if difference["high"] < 0 else "level"

@@ -1,0 +1,97 @@
+"""Judging a finished model on a cohort that it never saw."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hemacast.models.errors import InvalidInput
+from hemacast.models.evaluation.appraisal import appraise, plain_json
+from hemacast.models.evaluation.scored import Scored
+from hemacast.models.labs.cohort import Cohort
+from hemacast.models.model import Model
+from hemacast.models.outcomes import Labelled, Survival
+from hemacast.models.selection import Selection, select_rows
+from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
+
+_ROWS_AT_ONCE = 4096  # bounds a kernel model's memory
+
+
+def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
+    """A patient of a class that the model never saw stays in, and counts as a wrong call."""
+    fingerprint = cohort.fingerprint()
+    if fingerprint == model.cohort_hash:
+        message = (
+            "This is the cohort that the model was trained on, so its figures would flatter the "
+            "model. The card already has the out-of-fold figures for it."
+        )
+        raise InvalidInput("training_cohort", message)
+    cohort = cohort.with_derived()
+    absent = _absent_inputs(task, model, cohort)
+    horizon = model.options.get("horizon_months")
+    selection = _select(task, model, cohort, horizon)
+    values = selection.cohort.matrix(model.inputs)
+    batches = np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE))
+    probabilities = np.concatenate([model.probabilities(batch) for batch in batches])
+    target = task.outcome.target(selection.cohort, selection.classes, horizon)
+    _, patients = np.unique(selection.cohort.patients, return_inverse=True)
+    calls = model.calls(probabilities)
+    scored = Scored(model.classes, target, patients, np.zeros_like(calls), probabilities, calls)
+
+    appraisal = appraise(task, model, selection, scored)
+    unseen = selection.classes[len(model.classes) :]
+    if unseen:
+        names = ", ".join(appraisal["labels"][name] for name in unseen)
+        appraisal["cautions"].append(
+            f"The model never saw, and cannot call: {names}. Those patients count as wrong calls."
+        )
+    if absent:
+        appraisal["cautions"].append(
+            f"The cohort has no {', '.join(absent)}, so every row got the training cohort's "
+            "typical value."
+        )
+    validation: dict[str, Any] = plain_json(appraisal | {"cohort_hash": fingerprint})
+    return validation
+
+
+def _absent_inputs(task: Task, model: Model, cohort: Cohort) -> list[str]:
+    """The inputs that no row has. Refuses those that would make the model refuse every row."""
+    needed = task.indispensable(model.inputs)
+    wanted = dict.fromkeys([*model.inputs, *needed])
+    absent = [name for name in wanted if np.isnan(cohort.column(name)).all()]
+    if set(absent) & set(needed) or len(absent) > MAX_MISSING_SHARE * len(model.inputs):
+        message = f"The cohort lacks inputs that the model needs: {', '.join(absent)}."
+        raise InvalidInput("missing_inputs", message)
+    return absent
+
+
+def _select(task: Task, model: Model, cohort: Cohort, horizon: float | None) -> Selection:
+    outcome = task.outcome
+    if not outcome.known(cohort, outcome.classes, horizon).any():
+        columns = outcome.label.name if isinstance(outcome, Labelled) else "follow_up and died"
+        raise InvalidInput("no_outcome", f"The cohort has no usable outcome: it needs {columns}.")
+    youngest = max(model.youngest_age, task.youngest_age)
+    too_young = cohort.column("age") < youngest
+    if too_young.all():
+        message = f"The model answers from age {youngest:g}, and everyone here is younger."
+        raise InvalidInput("cohort_too_small", message)
+    selection = select_rows(task, cohort.take(~too_young), model.inputs, outcome.classes, horizon)
+    if isinstance(outcome, Survival):
+        _require_follow_up(outcome, selection.cohort, horizon)
+    unseen = [
+        name
+        for name in outcome.classes
+        if name not in model.classes and outcome.known(selection.cohort, (name,), horizon).any()
+    ]
+    children = {"younger than the model allows": int(too_young.sum())} if too_young.any() else {}
+    return replace(
+        selection, classes=(*model.classes, *unseen), left_out=children | selection.left_out
+    )
+
+
+def _require_follow_up(outcome: Survival, cohort: Cohort, horizon: float | None) -> None:
+    try:
+        outcome.learnable(cohort, horizon)
+    except InvalidInput as refusal:
+        # Training's advice, to choose a shorter horizon, is of no use for a finished model.
+        raise InvalidInput(refusal.code, str(refusal).partition(" Choose ")[0]) from None

@@ -1,0 +1,92 @@
+"""Discrimination, classification and calibration in numbers, overall and by sex and age."""
+
+from typing import Any
+
+import numpy as np
+
+from hemacast.models.arrays import Bools, Floats
+from hemacast.models.evaluation import estimates
+from hemacast.models.evaluation.scored import MIN_GROUP, Contrast, Scored, count_patients
+from hemacast.models.labs.catalogue import CHOICES
+from hemacast.models.labs.cohort import Cohort
+
+_AGE_BANDS = {
+    "Under 18": (0, 18),
+    "18 to 49": (18, 50),
+    "50 to 64": (50, 65),
+    "65 to 79": (65, 80),
+    "80 and over": (80, np.inf),
+}
+
+
+def shown_count(count: int) -> int | None:
+    """None for a group so small that its size could point to someone."""
+    return None if 0 < count < MIN_GROUP else count
+
+
+def performance(scored: Scored) -> dict[str, Any] | None:
+    """None if no class has enough patients both with and without it."""
+    if not scored.judged:
+        return None
+    cells = confusion(scored)
+    right = scored.calls == scored.target.labels
+    weights = scored.target.weights * scored.single_label
+    return {
+        "auc": scored.auc_interval(),
+        "accuracy": estimates.proportion(right, weights, scored.patients),
+        "majority_rate": cells.sum(axis=1).max() / cells.sum(),
+        "classes": {name: _class_figures(one) for name, one in scored.judged.items()},
+    }
+
+
+def confusion(scored: Scored) -> Floats:
+    """Weighted rows with one label: the true class down, the called class across."""
+    cells = np.zeros((scored.target.allowed.shape[1], len(scored.classes)))
+    weights = scored.target.weights * scored.single_label
+    np.add.at(cells, (scored.target.labels, scored.calls), weights)
+    return cells
+
+
+def call_figures(one: Contrast) -> dict[str, Any]:
+    hits = one.weights @ (one.event & one.called)
+    return {
+        "sensitivity": one.share(one.called, among=one.event),
+        "specificity": one.share(~one.called, among=~one.event),
+        "ppv": one.share(one.event, among=one.called),
+        "npv": one.share(~one.event, among=~one.called),
+        "f1": 2 * hits / (one.weights @ one.event + one.weights @ one.called),
+    }
+
+
+def subgroups(scored: Scored, cohort: Cohort) -> list[dict[str, Any]]:
+    sex, age = cohort.column("sex"), cohort.column("age")
+    groups: dict[tuple[str, str], Bools] = {
+        ("sex", level.capitalize()): sex == code for level, code in CHOICES["sex"].levels.items()
+    }
+    groups |= {("age", band): (age >= low) & (age < end) for band, (low, end) in _AGE_BANDS.items()}
+    return [
+        {
+            "by": by,
+            "name": name,
+            "patients": shown_count(count_patients(scored.patients[rows])),
+            "performance": performance(scored.take(rows)),
+        }
+        for (by, name), rows in groups.items()
+        if rows.any()
+    ]
+
+
+def _class_figures(one: Contrast) -> dict[str, Any]:
+    slope = estimates.calibration_slope(one.event, one.scores, one.weights)
+    prevalence = np.average(one.event, weights=one.weights)
+    return {
+        "patients_with": one.patients_with(True),
+        "patients_without": one.patients_with(False),
+        "auc": one.auc_interval(),
+        **call_figures(one),
+        "brier": np.average(np.square(one.scores - one.event), weights=one.weights),
+        "brier_of_prevalence": prevalence * (1 - prevalence),
+        "calibration_slope": slope.interval(one.patients) if slope else None,
+        "mean_predicted": np.average(one.scores, weights=one.weights),
+        "observed": one.share(one.event),
+    }

@@ -1,0 +1,58 @@
+"""Who was in a cohort, in counts and quartiles."""
+
+from typing import Any
+
+import numpy as np
+
+from hemacast.models.arrays import Floats
+from hemacast.models.evaluation.figures import shown_count
+from hemacast.models.evaluation.scored import MIN_GROUP, Scored, count_patients
+from hemacast.models.labs.catalogue import ANALYTES, CHOICES, QUANTITIES
+from hemacast.models.selection import Selection
+
+
+def describe_cohort(selection: Selection, scored: Scored) -> dict[str, Any]:
+    cohort, target = selection.cohort, scored.target
+    known = target.weights > 0
+    has_class = target.allowed & (known & scored.single_label)[:, None]
+    demographics = [n for n in ("age", "sex") if not np.isnan(cohort.column(n)).all()]
+    return {
+        "patients": count_patients(scored.patients),
+        "rows": len(cohort),
+        "left_out": [{"reason": why, "rows": rows} for why, rows in selection.left_out.items()],
+        "censored_rows": int((~known).sum()),
+        "set_labelled_rows": int((known & ~scored.single_label).sum()),
+        "classes": [
+            {"name": name, "patients": shown_count(count_patients(scored.patients[rows]))}
+            for name, rows in zip(selection.classes, has_class.T, strict=True)
+        ],
+        "inputs": [
+            describe_column(name, cohort.column(name)) | {"used": name in selection.inputs}
+            for name in dict.fromkeys([*demographics, *selection.inputs])
+        ],
+    }
+
+
+def describe_column(name: str, column: Floats) -> dict[str, Any]:
+    """No extremes: each is one patient's value."""
+    present = column[~np.isnan(column)]
+    described: dict[str, Any] = {
+        "name": name,
+        "label": ANALYTES[name].label,
+        "unit": QUANTITIES[name].unit if name in QUANTITIES else "",
+        "missing": 1 - len(present) / len(column),
+        "quartiles": None,
+        "levels": None,
+    }
+    if len(present) < MIN_GROUP:
+        return described
+    if name in CHOICES:
+        described["levels"] = [
+            {"name": level, "rows": shown_count(int((present == code).sum()))}
+            for level, code in CHOICES[name].levels.items()
+        ]
+    else:
+        described["quartiles"] = [
+            float(f"{q:.3g}") for q in np.quantile(present, [0.25, 0.5, 0.75])
+        ]
+    return described
