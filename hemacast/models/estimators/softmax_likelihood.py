@@ -10,12 +10,14 @@ from hemacast.models.arrays import Bools, Floats
 _LEAST_SCORE = -600.0  # below a row's highest; keeps every probability above zero
 
 
-class SoftmaxLikelihood:
-    """A row's likelihood is the sum of the probabilities of the classes that it may have.
+def coefficient_shape(rows: Floats, allowed: Bools) -> tuple[int, int]:
+    """A row for each class, or one for two classes; the unpenalised intercept comes first."""
+    classes = allowed.shape[1]
+    return 1 if classes == 2 else classes, 1 + rows.shape[1]
 
-    Coefficients have shape (scores, 1 + columns), the unpenalised intercept first. Two classes
-    have one score, the second's log-odds; more have one each.
-    """
+
+class SoftmaxLikelihood:
+    """A row's likelihood is the sum of the probabilities of the classes that it may have."""
 
     def __init__(self, rows: Floats, allowed: Bools, weights: Floats) -> None:
         # Rows run along the last axis, where NumPy's loops are fastest.
@@ -23,8 +25,7 @@ class SoftmaxLikelihood:
         self._design[1:] = rows.T
         self._allowed = np.ascontiguousarray(allowed.T, dtype=float)
         self._weights = weights
-        classes = allowed.shape[1]
-        self.shape = (1 if classes == 2 else classes, len(self._design))
+        self.shape = coefficient_shape(rows, allowed)
 
     def loss(self, coefficients: Floats, penalty: float = 0.0) -> Floats:
         """The penalised negative log-likelihood of one set of coefficients, or of a stack."""

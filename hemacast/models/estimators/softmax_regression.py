@@ -9,7 +9,7 @@ from sklearn.model_selection import check_cv
 
 from hemacast.models.arrays import Bools, Floats, Ints
 from hemacast.models.estimators.log_odds_classifier import LogOddsClassifier
-from hemacast.models.estimators.softmax_likelihood import SoftmaxLikelihood
+from hemacast.models.estimators.softmax_likelihood import SoftmaxLikelihood, coefficient_shape
 from hemacast.models.predictors.base import Predictor
 from hemacast.models.predictors.linear import Linear
 
@@ -45,7 +45,7 @@ class SoftmaxRegression(LogOddsClassifier):
         columns = columns - centre
         self.penalty_ = self._choose_penalty(columns, allowed, weights)
         likelihood = SoftmaxLikelihood(columns, allowed, weights)
-        start = self._start(likelihood, columns, allowed, weights)
+        start = self._start(columns, allowed, weights)
         coefficients = likelihood.maximize(start, self.penalty_, exact=True)
         coefficients = coefficients[0] if len(coefficients) == 1 else coefficients.T
         slopes = np.ascontiguousarray(coefficients[1:])
@@ -55,10 +55,12 @@ class SoftmaxRegression(LogOddsClassifier):
     def _expand(self, rows: Floats) -> Floats:
         return rows
 
-    def _start(
-        self, likelihood: SoftmaxLikelihood, columns: Floats, allowed: Bools, weights: Floats
-    ) -> Floats:
-        return np.zeros(likelihood.shape)
+    def _start(self, columns: Floats, allowed: Bools, weights: Floats) -> Floats:
+        return np.zeros(coefficient_shape(columns, allowed))
+
+    def _report(self, share: float) -> None:
+        if self.report:
+            self.report(share)
 
     def _predictor(self, linear: Linear) -> Predictor:
         return linear
@@ -78,8 +80,7 @@ class SoftmaxRegression(LogOddsClassifier):
             for fold, (training, validation) in enumerate(folds):
                 fitted[fold] = training.maximize(fitted[fold], penalty, exact=False)
                 losses[step] += validation.loss(fitted[fold])
-                if self.report:
-                    self.report(0.8 * (step + (fold + 1) / len(folds)) / len(penalties))
+                self._report(0.8 * (step + (fold + 1) / len(folds)) / len(penalties))
             best = int(losses[: step + 1].argmin())
             if step - best >= _PATIENCE:
                 break

@@ -1,8 +1,10 @@
-"""One linear score for each class."""
+"""One linear score for each class, on the columns alone or with their products."""
 
 from dataclasses import dataclass
 
-from hemacast.models.arrays import Floats
+import numpy as np
+
+from hemacast.models.arrays import Floats, Ints
 from hemacast.models.predictors.base import Predictor
 
 
@@ -13,3 +15,24 @@ class Linear(Predictor):
 
     def scores(self, z: Floats) -> Floats:
         return z @ self.weights + self.intercept
+
+
+@dataclass(frozen=True)
+class Products:
+    """Appends the products of pairs of columns, times `scale`."""
+
+    first: Ints
+    second: Ints
+    scale: float
+
+    def __call__(self, z: Floats) -> Floats:
+        return np.concatenate([z, self.scale * z[:, self.first] * z[:, self.second]], axis=1)
+
+
+@dataclass(frozen=True)
+class LinearWithProducts(Predictor):
+    products: Products
+    linear: Linear
+
+    def scores(self, z: Floats) -> Floats:
+        return self.linear.scores(self.products(z))

@@ -12,6 +12,8 @@ from hemacast.models.labs.analyte import Choice
 from hemacast.models.labs.cohort import Cohort
 from hemacast.models.labs.panel import Notice
 from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.methods.pso_class_number import PSO_CLASS_NUMBER
+from hemacast.models.methods.pso_linear import PSO_LINEAR
 from hemacast.models.options import TaskOptions
 from hemacast.models.outcomes import Labelled
 from hemacast.models.tasks.declaration import Case, Finding, Rule, Scope, Task
@@ -169,7 +171,7 @@ TASK = Task(
     inputs=(*_BLOOD, "sex", "age"),
     outcome=Labelled(_LABEL, tuple(_TYPES), sets_allowed=True),
     results=("none", *_TYPES, "undetermined"),
-    methods=(LOGISTIC,),
+    methods=(PSO_LINEAR, PSO_CLASS_NUMBER, LOGISTIC),
     options=AnemiaOptions,
     interpret=_interpret,
     example={
