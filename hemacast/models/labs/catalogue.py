@@ -34,7 +34,7 @@ _QUANTITIES = (
     _count("eosinophils", "Eosinophils", possible=(0, 200), bare=(0, 40),
            cohort_median=(0.01, 0.6), reference=(0, 0.45), log_offset=0.05),
     _count("basophils", "Basophils", possible=(0, 60), bare=(0, 9),
-           cohort_median=(0, 0.15), reference=(0, 0.1), log_offset=0.05),
+           cohort_median=(0.004, 0.15), reference=(0, 0.1), log_offset=0.05),
     Quantity("rbc", "Red blood cells", ("10*12/L", "10*6/uL", "/uL"), cell_counts(12),
              possible=(0.3, 10), cohort_median=(2, 7), reference=(4, 5.2),
              male_reference=(4.4, 5.7), log_offset=0),
@@ -110,7 +110,7 @@ def _stage(roman: str, digit: int) -> str:
 
 
 _CHOICES = (
-    Choice("sex", "Sex", {"female": 0, "male": 1}, {"female": "f|woman", "male": "m|man"}),
+    Choice("sex", "Sex", {"female": 0, "male": 1}, {"female": "f|w|woman|weiblich", "male": "m|man|männlich"}),
     Choice(
         "tnm_stage",
         "TNM stage",

@@ -16,9 +16,13 @@ _MULTIPLIERS = {
     **dict.fromkeys(["t", "tera", "tpt"], 12),
 }
 _VOLUMES = {"l": 0, "ul": -6, "mcl": -6, "mm3": -6, "cumm": -6, "cmm": -6, "nl": -9, "pl": -12}
-_POWER_OF_TEN = re.compile(r"(?:10(?:\*\*|[*^ex])?|1e\+?)\(?0?([3469]|12)\)?(?:cells)?")
+_POWER_OF_TEN = re.compile(r"(?:10(?:\*\*|[*^ex])?|1e\+?)\(?0?([234569]|12)\)?(?:cells)?")
 _REWRITES = {"\u03bc": "u", "\u00d7": "x", "\u2044": "/", "mm^3": "mm3", "cu.mm": "cumm"}
-_WHOLE_SPELLINGS = {"kul": "k/ul", "cumm": "/cumm", "percent": "%"}
+_WHOLE_SPELLINGS = {
+    "kul": "k/ul",
+    "cumm": "/cumm",
+    **dict.fromkeys(["percent", "percentage", "pct"], "%"),
+}
 
 
 def normalise(unit: str) -> str:

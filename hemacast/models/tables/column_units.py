@@ -1,0 +1,123 @@
+"""Which unit a column of numbers is in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hemacast.models.arrays import Floats
+from hemacast.models.labs.analyte import Quantity
+from hemacast.models.labs.units import is_percent
+from hemacast.models.tables.column import Column
+from hemacast.models.tables.headers import takes_unit
+from hemacast.models.tables.reading import IGNORE
+from hemacast.models.tables.vocabulary import FOLLOW_UP
+
+MIN_VALUES = 20
+FROM_NAME = "our name for it"
+FROM_VALUES = "the values"
+# Where any real cohort's median share of the white cells lies.
+_MEDIAN_PERCENT = {
+    "neutrophils": (20, 95),
+    "lymphocytes": (4, 70),
+    "monocytes": (1.5, 20),
+    "eosinophils": (0.5, 10),
+    "basophils": (0.11, 2.5),
+}
+
+
+class ColumnUnit(NamedTuple):
+    unit: str
+    source: str
+
+
+def is_share(quantity: Quantity, unit: str) -> bool:
+    return quantity.name in _MEDIAN_PERCENT and is_percent(unit)
+
+
+def find_unit(
+    column: Column, quantity: Quantity, numbers: Floats, flagged: str | None, is_cohort: bool
+) -> ColumnUnit:
+    """`numbers` are those of the cells that have no unit of their own."""
+    evidence = _Evidence(column, quantity, numbers)
+    written = column.meaning.unit
+    if flagged is not None:
+        return evidence.flagged(flagged, written)
+    if written is not None:
+        if not takes_unit(quantity, written):
+            raise evidence.needs_unit("has a unit or a remark in its header that is not known")
+        return evidence.stated(ColumnUnit(written, "the header"), is_cohort)
+    if quantity is FOLLOW_UP:
+        raise evidence.needs_unit("has no unit of time")
+    is_our_name = column.header.lower().replace(" ", "_") == quantity.name
+    if column.header == quantity.name or (is_our_name and evidence.median is None):
+        return evidence.stated(ColumnUnit(quantity.unit, FROM_NAME), is_cohort)
+    if len(evidence.candidates) == 1:
+        return evidence.stated(ColumnUnit(quantity.unit, FROM_NAME), is_cohort)
+    return evidence.inferred()
+
+
+class _Evidence:
+    def __init__(self, column: Column, quantity: Quantity, numbers: Floats) -> None:
+        self._column = column
+        self._quantity = quantity
+        positive = numbers[numbers > 0]  # zero is zero in every unit
+        is_enough = len(numbers) >= MIN_VALUES and len(positive) >= MIN_VALUES / 4
+        self.median = float(np.median(positive)) if is_enough else None
+        units = quantity.units[:1] if quantity.name == "age" else quantity.units
+        by_factor = {quantity.factor(unit): unit for unit in reversed(units)}
+        self.candidates = [unit for unit in units if unit in by_factor.values()]
+        if quantity.name in _MEDIAN_PERCENT and not column.meaning.counted:
+            self.candidates.append("%")
+        self._fitting = [unit for unit in self.candidates if self._fits(unit)]
+
+    def _fits(self, unit: str) -> bool:
+        if self.median is None:
+            return True
+        low, high = self._quantity.cohort_median
+        if is_share(self._quantity, unit):
+            low, high = _MEDIAN_PERCENT[self._quantity.name]
+        return low <= self.median * (self._quantity.factor(unit) or 1) <= high
+
+    def flagged(self, unit: str, written: str | None) -> ColumnUnit:
+        quantity, chosen = self._quantity, ColumnUnit(unit, "--unit")
+        if written is not None and takes_unit(quantity, written):
+            if quantity.factor(written) == quantity.factor(unit):
+                return chosen
+            # Either the header is wrong, or the flag is meant for another of the joined files.
+            if self._fits(unit) == self._fits(written):
+                complaint = "has one unit in its header and another in --unit. Change one of them."
+                raise self._column.refusal("unit_conflict", complaint)
+            return chosen if self._fits(unit) else ColumnUnit(written, "the header")
+        confirms_name = self._column.header == quantity.name and quantity.factor(unit) == 1
+        if self._fits(unit) or not self._fitting or confirms_name:
+            return chosen
+        raise self.needs_unit(f"does not fit the unit in --unit{self._hint()}")
+
+    def stated(self, stated: ColumnUnit, is_cohort: bool) -> ColumnUnit:
+        # Patients to be scored may all be unusual, so only a better unit counts against theirs.
+        if self._fits(stated.unit) or not (is_cohort or self._fitting):
+            return stated
+        unit = stated.unit or "a plain number"
+        raise self.needs_unit(f"should be in {unit}, but its values are not{self._hint()}")
+
+    def inferred(self) -> ColumnUnit:
+        if self.median is None:
+            raise self.needs_unit(f"has no unit, and under {MIN_VALUES} values to tell it from")
+        if not self._fitting:
+            raise self.needs_unit("has no unit, and its values fit no usual one")
+        if len(self._fitting) > 1:
+            raise self.needs_unit(f"has no unit{self._hint()}")
+        return ColumnUnit(self._fitting[0], FROM_VALUES)
+
+    def _hint(self) -> str:
+        fitting = " or ".join(unit or "1" for unit in self._fitting)
+        return f": they would fit {fitting}" if fitting else ""
+
+    def needs_unit(self, complaint: str) -> Exception:
+        shares = ["%"] if self._quantity.name in _MEDIAN_PERCENT else []
+        units = ", ".join(unit or "1" for unit in (*self._quantity.units, *shares))
+        return self._column.refusal(
+            "unit_needed",
+            f"{complaint}. Give the unit with --unit {self._quantity.name}=UNIT ({units}), or "
+            f"leave the column out with {self._column.flag(IGNORE)}.",
+        )

@@ -1,0 +1,72 @@
+"""One panel for each row of a table."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from hemacast.models.errors import Cause, InvalidInput
+from hemacast.models.labs.panel import Panel, checked_panel, read_patient_id
+from hemacast.models.tables.flags import unmatched_columns
+from hemacast.models.tables.misreads import check_units_agree
+from hemacast.models.tables.reading import Reading, TableFile
+from hemacast.models.tables.report import ImportReport, report_on
+from hemacast.models.tables.table import Table
+from hemacast.models.tasks.declaration import Task
+
+
+def read_panels(
+    task: Task, file: TableFile, reading: Reading
+) -> tuple[list[Panel | InvalidInput], ImportReport]:
+    """One entry for each data row, in order. A bad cell fails its own row and no other."""
+    table = Table(task, file, reading, is_cohort=False)
+    check_units_agree(table)
+    if causes := [*unmatched_columns(reading, [table.grid.layout.headers]), *table.causes]:
+        raise InvalidInput.of(causes)
+    faults = _faults_by_row(table)
+    entries = [
+        InvalidInput.of(faults[row]) if row in faults else _finished(panel)
+        for row, panel in enumerate(_unchecked_panels(table))
+    ]
+    numbers = table.grid.row_numbers.tolist()
+    return entries, ImportReport(files=[report_on(table)], rows=len(entries), row_numbers=numbers)
+
+
+def _faults_by_row(table: Table) -> dict[int, list[Cause]]:
+    faults = defaultdict(list)
+    for row, reason in table.grid.faults.items():
+        faults[row].append(Cause("unreadable_row", f"The row was not read: {reason}."))
+    for column in table.columns.values():
+        for cause, rows in column.set_aside.items():
+            for row in np.flatnonzero(rows).tolist():
+                faults[row].append(cause)
+    return faults
+
+
+def _unchecked_panels(table: Table) -> list[Panel]:
+    values = table.values()
+    names = list(values)
+    matrix = np.array(list(values.values())).reshape(len(names), len(table.grid)).T
+    panels = [
+        Panel(dict(zip(names, row, strict=True)), {}, [], [], given or None)
+        for row, given in zip(matrix.tolist(), table.patient_ids(), strict=True)
+    ]
+    for name, column_values in values.items():
+        for row in np.flatnonzero(np.isnan(column_values)).tolist():
+            del panels[row].values[name]
+    for name, column in table.columns.items():
+        if column.comparators is not None:
+            for row in np.flatnonzero(column.comparators != "").tolist():
+                panels[row].comparators[name] = str(column.comparators[row])
+        if column.percentages is not None:
+            for row in np.flatnonzero(column.percentages).tolist():
+                panels[row].derived.append(name)
+    return panels
+
+
+def _finished(panel: Panel) -> Panel | InvalidInput:
+    try:
+        if panel.patient_id:
+            read_patient_id(panel.patient_id)
+        return checked_panel(panel)
+    except InvalidInput as refusal:
+        return refusal.with_traceback(None)

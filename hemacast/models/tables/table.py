@@ -1,0 +1,166 @@
+"""One file read for a task: the code that cohorts, panels and the mapping page share."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from hemacast.models.arrays import Floats
+from hemacast.models.errors import Cause, InvalidInput
+from hemacast.models.labs.analyte import Choice, Quantity
+from hemacast.models.tables import roles
+from hemacast.models.tables.cells import Blanks, as_text
+from hemacast.models.tables.codes import read_codes
+from hemacast.models.tables.column import Column
+from hemacast.models.tables.dates import Dates, evident_order
+from hemacast.models.tables.flags import allows_sets, checked_labels
+from hemacast.models.tables.grid import Grid
+from hemacast.models.tables.headers import HeaderReader
+from hemacast.models.tables.intervals import age_at, months_followed
+from hemacast.models.tables.layout import find_layout
+from hemacast.models.tables.numbers import parse_numbers
+from hemacast.models.tables.quantities import count_percentages, read_quantity, settle_decimal_mark
+from hemacast.models.tables.reading import IGNORE, Reading, TableFile
+from hemacast.models.tables.vocabulary import DATES, PATIENT_ID
+from hemacast.models.tasks.declaration import Task
+
+
+class Table:
+    """Raises only if there is no table at all. What a flag could settle is in `causes`."""
+
+    def __init__(self, task: Task, file: TableFile, reading: Reading, is_cohort: bool) -> None:
+        self.task = task
+        self.name = file.name
+        self.reading = reading
+        self.is_cohort = is_cohort
+        self.blanks = Blanks(reading.missing)
+        self._labels = checked_labels(task, reading)
+        reader = HeaderReader(task, reading)
+        self.kinds = reader.kinds
+        self.grid = Grid(find_layout(file.content, reading, reader), reading, reader)
+        self.columns: dict[str, Column] = {}
+        self.ignored: dict[int, str] = {}  # why, by position
+        self.column_causes: dict[int, Cause] = {}
+        self.file_causes: list[Cause] = []
+        self._choose_columns()
+        self._read_quantities()
+        self._read_codes()
+        self._read_dates()
+        self.from_dates = self._intervals()
+
+    @property
+    def causes(self) -> list[Cause]:
+        by_column = (cause for _, cause in sorted(self.column_causes.items()))
+        return list(dict.fromkeys([*self.file_causes, *by_column]))
+
+    def values(self) -> dict[str, Floats]:
+        read = {name: column.values for name, column in self.columns.items() if name in self.kinds}
+        return read | self.from_dates
+
+    def patient_ids(self) -> list[str]:
+        """Each row's id, or "" if it has none."""
+        if PATIENT_ID not in self.columns:
+            return [""] * len(self.grid)
+        distinct, index = self.columns[PATIENT_ID].cells
+        ids = ["" if cell in self.blanks else as_text(cell) for cell in distinct]
+        return [ids[place] for place in index.tolist()]
+
+    @contextmanager
+    def checking(self, column: Column) -> Iterator[None]:
+        """Keep a column's first refusal, and go on to the other columns."""
+        try:
+            yield
+        except InvalidInput as refusal:
+            self.column_causes.setdefault(column.position, refusal.causes[0])
+
+    def _choose_columns(self) -> None:
+        grid = self.grid
+        found: dict[str, list[Column]] = defaultdict(list)
+        for index, (header, meaning) in enumerate(
+            zip(grid.layout.headers, grid.meanings, strict=True)
+        ):
+            if meaning is None or meaning.name == IGNORE:
+                self.ignored[index + 1] = (meaning and meaning.note) or "not recognised"
+                continue
+            column = Column(index + 1, header, meaning, grid.cells(index), grid.row_numbers)
+            if all(cell in self.blanks for cell in column.cells.distinct):
+                self.ignored[column.position] = "empty"
+            else:
+                found[meaning.name].append(column)
+        wanted = roles.names_to_read(self.task, found, self.is_cohort)
+        for name, rivals in found.items():
+            if name in wanted:
+                self.columns[name] = self._best_of(rivals)
+            else:
+                self.ignored |= {column.position: f"{name} is not needed" for column in rivals}
+        if not len(grid):
+            self.file_causes.append(Cause("no_rows", "The table has a header but no rows."))
+        elif len(grid.faults) < len(grid):
+            self.file_causes += roles.lacking(self.task, found, self.is_cohort)
+
+    def _best_of(self, rivals: list[Column]) -> Column:
+        best = max(rivals, key=lambda column: (column.meaning.rank, column.header == column.name))
+        for other in rivals:
+            if other is best:
+                continue
+            self.ignored[other.position] = f"{best.name} is read from {best.title}"
+            if other.meaning.rank == best.meaning.rank and best.name != PATIENT_ID:
+                message = (
+                    f"Columns {best.title} and {other.title} both give {best.name}. Leave one out "
+                    f'with --column "#{best.position}={IGNORE}" or "#{other.position}={IGNORE}".'
+                )
+                cause = Cause("two_columns", message, best.name)
+                self.column_causes.setdefault(best.position, cause)
+                self.column_causes[other.position] = cause
+        return best
+
+    def _read_quantities(self) -> None:
+        parsed = [
+            (column, kind, parse_numbers(column.cells.distinct, self.blanks))
+            for name, column in self.columns.items()
+            if isinstance(kind := self.kinds.get(name), Quantity)
+        ]
+        flagged = {self.reading.decimal} if self.reading.decimal else set[str]()
+        in_file = set[str]().union(*(numbers.marks for _, _, numbers in parsed))
+        for column, quantity, numbers in parsed:
+            # Where commas part the cells, an unquoted 1.234 is a decimal.
+            is_plain = self.grid.layout.delimiter == "," and "," not in numbers.doubtful.values()
+            with self.checking(column):
+                by_custom = {"."} if is_plain else set()
+                settle_decimal_mark(column, numbers, flagged, numbers.marks, in_file, by_custom)
+                unit = self.reading.units.get(column.name)
+                read_quantity(column, quantity, numbers, unit, self.is_cohort)
+        wbc = self.columns.get("wbc")
+        if wbc is None or wbc.position not in self.column_causes:
+            for column, _, _ in parsed:
+                with self.checking(column):
+                    count_percentages(column, wbc)
+
+    def _read_codes(self) -> None:
+        for name, column in self.columns.items():
+            if isinstance(choice := self.kinds.get(name), Choice):
+                with self.checking(column):
+                    labels, sets = self._labels[name], allows_sets(self.task, name)
+                    read_codes(column, choice, labels, self.blanks, sets, self.is_cohort)
+
+    def _read_dates(self) -> None:
+        dated = [Dates(self.columns[name], self.blanks) for name in DATES if name in self.columns]
+        order = self.reading.date_order or evident_order(dated)
+        for dates in dated:
+            with self.checking(dates.column):
+                dates.read(order)
+
+    def _intervals(self) -> dict[str, Floats]:
+        start, end, death, birth, sample = map(self.columns.get, DATES)
+        derived = {}
+        if birth and (moment := sample or start):
+            derived["age"] = age_at(birth, moment)
+        if start and end:
+            derived["follow_up"] = months_followed(start, end, death)
+        if death and (died := self.columns.get("died")):
+            reason = "says alive, though there is a death_date"
+            died.reject(death.present & (died.values == 0), "contradiction", reason)
+        elif death:
+            derived["died"] = np.where(death.rejected, np.nan, death.present)
+        return derived
