@@ -42,5 +42,9 @@ class Conflict(Refusal):
     """The request is sound, but the present state does not allow it."""
 
 
+class Unavailable(Refusal):
+    """Nothing is wrong with the request: try it again later."""
+
+
 class BadArtifact(Conflict):
     """A stored model is damaged, or comes from a newer release."""

@@ -7,13 +7,31 @@ import numpy as np
 from hemacast.models.arrays import Bools, Floats
 from hemacast.models.errors import InvalidInput
 from hemacast.models.evaluation.censoring import target_at
-from hemacast.models.labs.analyte import Choice
+from hemacast.models.labs.analyte import Choice, Quantity
 from hemacast.models.labs.cohort import LABEL_SEPARATOR, Cohort
+from hemacast.models.labs.units import spelled
 from hemacast.models.methods.base import Target
 
 MIN_PER_CLASS = 10
 _FIVE_YEARS = 60
 _MAX_WEIGHT = 20  # past this, each survivor stands for too many who were lost
+
+_DAY = 12 / 365.25
+FOLLOW_UP = Quantity(
+    "follow_up",
+    "Follow-up",
+    ("months", "days", "weeks", "years"),
+    spelled(
+        {
+            "months month mos mo m": 1,
+            "days day d": _DAY,
+            "weeks week wks wk w": 7 * _DAY,
+            "years year yrs yr y a": 12,
+        }
+    ),
+    possible=(0, 1200),
+    cohort_median=(0, 1200),
+)
 
 
 @dataclass(frozen=True)

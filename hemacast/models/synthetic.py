@@ -55,7 +55,8 @@ def _draw(name: str, centres: Floats, rng: np.random.Generator) -> Floats:
     noise = rng.standard_normal(len(centres))
     if name in CHOICES:
         codes = list(CHOICES[name].levels.values())
-        return (centres + 0.9 * noise).round().clip(min(codes), max(codes)) + 0.0
+        levels: Floats = (centres + 0.9 * noise).clip(min(codes), max(codes)).round()
+        return levels
     reference = QUANTITIES[name].reference
     spread = np.log(reference[1] / reference[0]) / 4 if reference and reference[0] else None
     drawn: Floats = centres * np.exp(noise * _SPREADS.get(name, spread or _DEFAULT_SPREAD))

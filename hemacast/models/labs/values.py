@@ -1,7 +1,6 @@
 """Reading one value: its unit, its comparator and whether a patient can have it."""
 
 import difflib
-import math
 import re
 
 from hemacast.models.errors import InvalidInput
@@ -32,7 +31,7 @@ def split_reading(name: str, given: object) -> Reading:
 
 
 def _number(name: str, given: object) -> float:
-    if isinstance(given, bool) or not isinstance(given, int | float) or not abs(given) < math.inf:
+    if isinstance(given, bool) or not isinstance(given, int | float) or not abs(given) < 1e300:
         raise InvalidInput("not_a_number", f"{name} must be a finite number.", name)
     return float(given)
 

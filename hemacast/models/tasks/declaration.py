@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 from hemacast.models.arrays import Bools
 from hemacast.models.errors import InvalidInput
 from hemacast.models.labs.cohort import Cohort
 from hemacast.models.labs.panel import Notice
-from hemacast.models.methods.base import Method
+from hemacast.models.methods.base import Method, MethodOptions
 from hemacast.models.model import Model
 from hemacast.models.options import TaskOptions
 from hemacast.models.outcomes import Outcome
@@ -91,9 +92,19 @@ class Task:
         also = [name for name in _NEVER_IMPUTED if name in used and name not in self.required]
         return (*self.required, *also)
 
+    def option_schemas(self, method: Method[Any]) -> dict[str, Any]:
+        """The JSON Schema of each option of this task with `method`."""
+        return _schemas(self.options) | _schemas(method.options)
+
     def method(self, name: str | None) -> Method[Any]:
         for method in self.methods:
             if name in (None, method.name):
                 return method
         known = ", ".join(method.name for method in self.methods)
         raise InvalidInput("unknown_method", f"The methods of {self.name} are: {known}.", "method")
+
+
+@cache
+def _schemas(options: type[MethodOptions]) -> dict[str, Any]:
+    schemas: dict[str, Any] = options.model_json_schema()["properties"]
+    return schemas

@@ -1,0 +1,1 @@
+"""Alembic migrations. `store.setup.open_database` runs them."""

@@ -1,0 +1,92 @@
+"""Whether a model's recent patients, and their outcomes, still match what it learned."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hemacast.models.assessment import Answer, Release
+from hemacast.models.labs.catalogue import CHOICES
+from hemacast.models.labs.cohort import Cohort
+from hemacast.models.outcomes import Survival
+
+_DRIFT = 0.5  # standard deviations
+_MIN_FOR_DRIFT = 30
+
+
+def input_drift(release: Release, answers: Sequence[Answer]) -> list[dict[str, Any]]:
+    """How far each input's recent mean is from training's, in training standard deviations."""
+    model, task = release.model, release.task
+    columns = {
+        name: np.array([_measured(answer, name) for answer in answers], dtype=float)
+        for name in (*task.inputs, *task.context)
+    }
+    recent = Cohort(columns, np.arange(len(answers)))
+    values = (recent.take(task.scope.includes(recent)) if task.scope else recent).matrix(
+        model.inputs
+    )
+    z = model.scaling(values)
+    drift = []
+    for position, name in enumerate(model.inputs):
+        present = ~np.isnan(values[:, position])
+        count = int(present.sum())
+        means = z[present][:, model.scaling.source == position].sum(axis=0) / max(count, 1)
+        shift = float(max(means, key=abs))
+        drift.append(
+            {
+                "input": name,
+                "measured": count,
+                "imputed": len(values) - count,
+                "shift": round(shift, 3) if count else None,
+                "drifted": count >= _MIN_FOR_DRIFT and abs(shift) > _DRIFT,
+            }
+        )
+    return drift
+
+
+def _measured(answer: Answer, name: str) -> float:
+    read = answer["inputs"].get(name)
+    if read is None or read["source"] == "imputed":
+        return math.nan
+    return CHOICES[name].levels[read["value"]] if name in CHOICES else float(read["value"])
+
+
+def observed_against_predicted(
+    release: Release, answers: Sequence[Answer], observed: Sequence[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """For each event, its mean predicted probability and how often it happened."""
+    classes, outcome = release.model.classes, release.task.outcome
+    rows = []
+    for event in classes[-1:] if len(classes) == 2 else classes:
+        pairs = [
+            (probability, happened)
+            for answer, happened in zip(answers, observed, strict=True)
+            if (probability := _predicted(answer, event)) is not None
+        ]
+        if not pairs:
+            continue
+        predicted, happened = zip(*pairs, strict=True)
+        if isinstance(outcome, Survival):
+            share = _kaplan_meier(release, happened)
+        else:
+            share = float(np.mean([known[outcome.label.name] == event for known in happened]))
+        mean = float(np.mean(predicted))
+        rows.append({"event": event, "outcomes": len(pairs), "predicted": mean, "observed": share})
+    return rows
+
+
+def _predicted(answer: Answer, event: str) -> float | None:
+    probability: float | None = answer["probability"]
+    return answer["probabilities"].get(event) if "probabilities" in answer else probability
+
+
+def _kaplan_meier(release: Release, observed: Sequence[dict[str, Any]]) -> float | None:
+    """None until someone has been followed to the horizon: early deaths are reported first."""
+    names = ("follow_up", "died")
+    columns = {name: np.array([known[name] for known in observed], dtype=float) for name in names}
+    horizon = release.model.options["horizon_months"]
+    if columns["follow_up"].max() < horizon:
+        return None
+    cohort = Cohort(columns, np.arange(len(observed)))
+    return float(release.task.outcome.target(cohort, release.model.classes, horizon).event.mean())

@@ -1,0 +1,54 @@
+"""Stored cohorts."""
+
+import sqlalchemy as sa
+
+from hemacast.models.labs.cohort import Cohort
+from hemacast.models.model import Evidence
+from hemacast.store import audit
+from hemacast.store.database import Record, all_records, columns_except, one_record
+from hemacast.store.ids import new_id
+from hemacast.store.tables import cohorts
+
+MAX_NAME_LENGTH = 200
+
+
+def add_cohort(
+    connection: sa.Connection,
+    task: str,
+    name: str,
+    cohort: Cohort,
+    report: Record,
+    actor: str,
+    evidence: Evidence = "site-cohort",
+) -> str:
+    cohort_id = new_id()
+    row = {
+        "id": cohort_id,
+        "task": task,
+        "name": "".join(filter(str.isprintable, name[:MAX_NAME_LENGTH])) or "unnamed",
+        "evidence": evidence,
+        "rows": len(cohort),
+        "fingerprint": cohort.fingerprint(),
+        "created_by": actor,
+        "report": report,
+        "data": cohort.to_bytes(),
+    }
+    connection.execute(cohorts.insert().values(row))
+    audit.record(connection, actor, "cohort.add", cohort=cohort_id, task=task, rows=len(cohort))
+    return cohort_id
+
+
+def get_cohort(connection: sa.Connection, cohort_id: str) -> Record:
+    """Everything but the patients' values."""
+    query = sa.select(*columns_except(cohorts, "data")).where(cohorts.c.id == cohort_id)
+    return one_record(connection, query, "cohort")
+
+
+def load_cohort(connection: sa.Connection, cohort_id: str) -> Cohort:
+    query = sa.select(cohorts.c.data).where(cohorts.c.id == cohort_id)
+    return Cohort.from_bytes(one_record(connection, query, "cohort")["data"])
+
+
+def list_cohorts(connection: sa.Connection, limit: int = 200) -> list[Record]:
+    query = sa.select(*columns_except(cohorts, "data", "report"))
+    return all_records(connection, query.order_by(cohorts.c.id.desc()).limit(limit))

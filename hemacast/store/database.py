@@ -1,0 +1,109 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from hemacast.models.errors import InvalidInput, NotFound, Unavailable
+
+Record = dict[str, Any]
+
+_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+_SQLITE_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+    "journal_size_limit=67108864",
+)
+_POSTGRES_CONNECTION = {"connect_timeout": 2, "tcp_user_timeout": 5000, "keepalives_idle": 5}
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        return self._connection(writing=False)
+
+    def write(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction, committed when the block ends."""
+        return self._connection(writing=True)
+
+    @contextmanager
+    def _connection(self, writing: bool) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                if writing and connection.dialect.name == "sqlite":
+                    # A transaction that reads and then writes would fail at once when busy.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                if writing:
+                    connection.commit()
+        except sa.exc.DataError:
+            raise InvalidInput("not_storable", "A value holds a NUL or is too large.") from None
+        except _OUTAGES as outage:
+            message = "The database is unreachable, busy or full, so nothing was done. Try again."
+            raise Unavailable("database_unavailable", message) from outage
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _engine(url: str) -> sa.Engine:
+    shared: dict[str, Any] = {"hide_parameters": True, "pool_timeout": 3, "max_overflow": 15}
+    scheme, _, rest = url.partition("://")
+    if scheme.startswith("postgres"):
+        return sa.create_engine(
+            f"postgresql+psycopg://{rest}",
+            connect_args=_POSTGRES_CONNECTION,
+            pool_pre_ping=True,
+            **shared,
+        )
+    if scheme != "sqlite":
+        message = "HEMACAST_DATABASE_URL must start with postgresql:// or sqlite:///."
+        raise InvalidInput("bad_setting", message)
+    engine = sa.create_engine(url, connect_args={"timeout": 10, "isolation_level": None}, **shared)
+    sa.event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def lock(connection: sa.Connection, name: str) -> None:
+    """Wait for other transactions that hold `name`. A SQLite writer is alone already."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+def upsert(connection: sa.Connection, table: sa.Table, row: Record) -> None:
+    statement = dialect_insert(connection.dialect.name, table).values(row)
+    connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=row))
+
+
+def dialect_insert(dialect: str, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that can say what to do on a conflict."""
+    return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+
+
+def columns_except(table: sa.Table, *names: str) -> list[sa.Column[Any]]:
+    return [column for column in table.c if column.name not in names]
+
+
+def all_records(connection: sa.Connection, query: sa.Executable) -> list[Record]:
+    return [dict(row) for row in connection.execute(query).mappings()]
+
+
+def one_record(connection: sa.Connection, query: sa.Executable, what: str) -> Record:
+    row = connection.execute(query).mappings().first()
+    if row is None:
+        raise NotFound(f"unknown_{what}", f"There is no such {what}.")
+    return dict(row)

@@ -1,0 +1,45 @@
+"""The record of every answer that was sent."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from hemacast.store.database import Record, all_records, columns_except, one_record
+from hemacast.store.tables import predictions
+
+_INSERT = predictions.insert()
+_IDS_AT_ONCE = 500
+
+
+def add_predictions(connection: sa.Connection, rows: Sequence[Record]) -> None:
+    if rows:
+        connection.execute(_INSERT, rows)
+
+
+def get_prediction(connection: sa.Connection, prediction_id: str) -> Record:
+    query = predictions.select().where(predictions.c.id == prediction_id)
+    return one_record(connection, query, "prediction")
+
+
+def stored_answers(connection: sa.Connection, ids: Sequence[str]) -> dict[str, bytes]:
+    """The JSON of those that have not been erased."""
+    query = sa.select(predictions.c.id, predictions.c.answer)
+    chunks = (ids[start : start + _IDS_AT_ONCE] for start in range(0, len(ids), _IDS_AT_ONCE))
+    found = (connection.execute(query.where(predictions.c.id.in_(chunk))) for chunk in chunks)
+    return {prediction_id: answer for rows in found for prediction_id, answer in rows}
+
+
+def list_predictions(
+    connection: sa.Connection, limit: int, before: str | None = None
+) -> list[Record]:
+    """Newest first, without their answers; `before` is the last id of the page before."""
+    query = sa.select(*columns_except(predictions, "answer"))
+    query = query.order_by(predictions.c.id.desc()).limit(limit)
+    return all_records(connection, query.where(predictions.c.id < before) if before else query)
+
+
+def latest_answers(connection: sa.Connection, task: str, version: int, limit: int) -> list[bytes]:
+    query = sa.select(predictions.c.answer).where(
+        predictions.c.task == task, predictions.c.version == version
+    )
+    return list(connection.scalars(query.order_by(predictions.c.id.desc()).limit(limit)))

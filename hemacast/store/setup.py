@@ -1,0 +1,64 @@
+"""Opening a database: migrate it and install the starter models, once however many start."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from hemacast.models.errors import Conflict
+from hemacast.models.starters import shipped_starters
+from hemacast.settings import Settings
+from hemacast.store import activation, versions
+from hemacast.store.database import Database, lock
+
+_INSTALLER = "installer"
+
+
+def open_database(settings: Settings) -> Database:
+    database = Database(settings.resolved_database_url())
+    with _alone_in_folder(database.engine.url), database.write() as connection:
+        lock(connection, "setup")
+        migrate(connection)
+        _install_starters(connection)
+    return database
+
+
+def alembic_config(connection: sa.Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "hemacast:migrations")
+    return config
+
+
+def migrate(connection: sa.Connection) -> None:
+    try:
+        command.upgrade(alembic_config(connection), "head")
+    except CommandError:
+        message = "The database was written by a newer release. Upgrade Hemacast."
+        raise Conflict("newer_database", message) from None
+
+
+@contextmanager
+def _alone_in_folder(url: sa.URL) -> Iterator[None]:
+    """Switching a new SQLite file to WAL fails, without waiting, if two processes try at once."""
+    if url.get_backend_name() != "sqlite":
+        yield
+        return
+    folder = os.open(Path(url.database or ".").parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _install_starters(connection: sa.Connection) -> None:
+    for task, path in shipped_starters().items():
+        if not versions.list_versions(connection, task):
+            version = versions.add_starter(connection, path)
+            activation.activate(connection, task, version, _INSTALLER)

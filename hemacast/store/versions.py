@@ -1,0 +1,123 @@
+"""Model versions, which never change once stored, and their cards."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from hemacast.models.artifact import load_model
+from hemacast.models.assessment import Release
+from hemacast.models.errors import Conflict
+from hemacast.models.starters import read_starter
+from hemacast.models.tasks import task_named
+from hemacast.store.database import Record, all_records, columns_except, lock, one_record
+from hemacast.store.ids import new_id
+from hemacast.store.tables import active_versions, validations, versions
+
+_SUMMARIES = sa.select(
+    *columns_except(versions, "card", "artifact"),
+    active_versions.c.version.is_not(None).label("active"),
+    active_versions.c.forced_reason,
+).select_from(versions.outerjoin(active_versions))
+
+
+def _numbered(table: sa.Table, task: str, version: int) -> sa.ColumnElement[bool]:
+    storable = version if 0 < version < 2**31 else 0
+    return (table.c.task == task) & (table.c.version == storable)
+
+
+def add_version(
+    connection: sa.Connection,
+    artifact: bytes,
+    card: Record,
+    cohort_name: str,
+    external: Record | None = None,
+) -> int:
+    """`external` is a validation on another cohort, whose AUC the answers will then quote."""
+    model = load_model(artifact)
+    lock(connection, f"versions of {model.task}")
+    latest = sa.select(sa.func.max(versions.c.version)).where(versions.c.task == model.task)
+    version: int = (connection.scalar(latest) or 0) + 1
+    row = {
+        "task": model.task,
+        "version": version,
+        "method": model.method,
+        "evidence": model.evidence,
+        "inputs": model.inputs,
+        "options": model.options,
+        "headline": (external or card)["headline"],
+        "validation": "external cohort" if external else "nested cross-validation",
+        "failed_checks": card["release"]["reasons"],
+        "holds_rows": task_named(model.task).method(model.method).holds_rows,
+        "cohort_name": cohort_name,
+        "cohort_fingerprint": model.cohort_hash,
+        "card": card,
+        "artifact": artifact,
+    }
+    connection.execute(versions.insert().values(row))
+    return version
+
+
+def add_starter(connection: sa.Connection, path: Path) -> int:
+    starter = read_starter(path)
+    external = starter.validation
+    version = add_version(connection, starter.artifact, starter.card, starter.cohort_name, external)
+    which = _numbered(versions, path.stem, version)
+    connection.execute(versions.update().where(which).values(holds_rows=False))
+    if external:
+        add_validation(connection, path.stem, version, external["cohort_name"], external)
+    return version
+
+
+def add_validation(
+    connection: sa.Connection, task: str, version: int, cohort_name: str, figures: Record
+) -> None:
+    row = {"task": task, "version": version, "cohort_name": cohort_name, "figures": figures}
+    connection.execute(validations.insert().values(id=new_id(), **row))
+
+
+def list_versions(connection: sa.Connection, task: str) -> list[Record]:
+    query = _SUMMARIES.where(versions.c.task == task).order_by(versions.c.version)
+    return all_records(connection, query)
+
+
+def get_version(connection: sa.Connection, task: str, version: int) -> Record:
+    return one_record(connection, _SUMMARIES.where(_numbered(versions, task, version)), "version")
+
+
+def get_card(connection: sa.Connection, task: str, version: int) -> Record:
+    """The card as it was built, with what has happened to the version since."""
+    query = _SUMMARIES.add_columns(versions.c.card).where(_numbered(versions, task, version))
+    row = one_record(connection, query, "version")
+    later = validations.select().where(_numbered(validations, task, version))
+
+    def origin(record: Record) -> Record:
+        created_at = record["created_at"].isoformat(timespec="seconds")
+        return {"cohort_name": record["cohort_name"], "created_at": created_at}
+
+    return {
+        **row["card"],
+        **origin(row),
+        "version": version,
+        "activation": {"active": bool(row["active"]), "forced_reason": row["forced_reason"]},
+        "validations": [
+            record["figures"] | origin(record)
+            for record in all_records(connection, later.order_by(validations.c.id))
+        ],
+    }
+
+
+def load_release(connection: sa.Connection, task: str, version: int) -> Release:
+    """Refuses an artifact that is damaged, erased or from a newer release."""
+    query = _SUMMARIES.add_columns(versions.c.artifact).where(_numbered(versions, task, version))
+    row = one_record(connection, query, "version")
+    if row["artifact"] is None:
+        raise Conflict("version_erased", f"Version {version} was erased with its cohort.")
+    headline = row["headline"]
+    return Release(
+        load_model(row["artifact"]),
+        version,
+        headline["auc"],
+        (headline["auc_low"], headline["auc_high"]),
+        row["validation"],
+        tuple(row["failed_checks"]),
+    )
