@@ -1,0 +1,77 @@
+"""The Celery worker: one thin task, and a sweeper beside it."""
+
+import os
+import signal
+import threading
+import time
+from contextlib import closing
+
+from hemacast.logs import capture_library_logs, log_event, log_failure
+from hemacast.settings import Settings
+from hemacast.store import jobs
+from hemacast.store.database import Database
+from hemacast.store.setup import open_database
+from hemacast.worker.runner import run_job
+from hemacast.worker.sender import TASK_NAME, Sender, make_celery
+
+_SWEEP_SECONDS = 2
+
+
+def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
+    # Training can take minutes, so SIGTERM hands the job back instead of waiting for it.
+    os.environ["REMAP_SIGTERM"] = "SIGQUIT"
+    from celery import signals
+
+    open_database(settings).close()
+    celery = make_celery(settings)
+    celery.task(name=TASK_NAME)(lambda job_id: _claim_and_run(settings, job_id))
+    signals.setup_logging.connect(lambda **_: capture_library_logs(), weak=False)
+
+    def start_threads(**_: object) -> None:
+        threading.Thread(target=_sweep_forever, args=[settings], daemon=True).start()
+        log_event("worker_ready")
+
+    signals.worker_ready.connect(start_threads, weak=False)
+    if embedded:
+        os.nice(15)  # Predictions come first on a shared machine.
+        threading.Thread(target=_stop_with_parent, args=[os.dup(0)], daemon=True).start()
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    celery.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", *alone])
+
+
+def _claim_and_run(settings: Settings, job_id: str) -> None:
+    with closing(Database(settings.resolved_database_url())) as database:
+        with database.write() as connection:
+            claim = jobs.claim_job(connection, job_id)
+        if claim is None:
+            return
+        log_event("job_started", job=job_id, pid=os.getpid())
+        try:
+            run_job(database, claim, settings.training_threads)
+        except (SystemExit, KeyboardInterrupt):
+            with database.write() as connection:
+                jobs.hand_back(connection, claim)
+            raise
+        log_event("job_ended", job=job_id)
+
+
+def _sweep_forever(settings: Settings) -> None:
+    database = Database(settings.resolved_database_url())
+    sender = Sender(settings, database)
+    # A SQLite connection that is open when the pool forks would corrupt the child's locks.
+    connected = threading.Lock()
+    done = connected.release
+    os.register_at_fork(before=connected.acquire, after_in_parent=done, after_in_child=done)
+    while True:
+        with connected, closing(database):
+            try:
+                sender.sweep()
+            except Exception as error:
+                log_failure("sweep_failed", error)
+        time.sleep(_SWEEP_SECONDS)
+
+
+def _stop_with_parent(pipe: int) -> None:
+    """The server holds the other end of standard input, so even its `kill -9` ends this worker."""
+    os.read(pipe, 1)
+    os.kill(os.getpid(), signal.SIGQUIT)
