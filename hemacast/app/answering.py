@@ -1,0 +1,164 @@
+"""Assessing panels and putting the answers on record. Every way in ends here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from hemacast.app import metrics
+from hemacast.app.releases import Releases
+from hemacast.models.assessment import Answer, assess
+from hemacast.models.errors import Cause, Conflict, InvalidInput, Refusal
+from hemacast.models.labs.panel import Panel
+from hemacast.store import predictions, receipts, tallies
+from hemacast.store.database import Database, Record
+from hemacast.store.ids import new_ids
+from hemacast.store.keys import Caller
+from hemacast.store.tables import now
+
+
+class Reply(NamedTuple):
+    answer: Answer
+    json: bytes  # as stored
+
+
+Replies = list[Reply | InvalidInput]
+
+
+class Receipt(NamedTuple):
+    """An order with an id that was answered before gets those answers again."""
+
+    id: str
+    request_hash: str
+
+
+@dataclass(slots=True)
+class Order:
+    task: str
+    panels: Sequence[Panel | InvalidInput]  # a refusal here is counted and passed through
+    caller: Caller
+    channel: str
+    explain: bool = True
+    receipt: Receipt | None = None
+    # Stores more in the transaction that stores the answers. It must not raise a refusal.
+    also_store: Callable[[sa.Connection, Replies], None] | None = None
+
+
+class Answering:
+    def __init__(self, database: Database, releases: Releases) -> None:
+        self._database = database
+        self._releases = releases
+
+    def fill(self, orders: Sequence[Order]) -> list[Replies | Refusal]:
+        """Score the orders together and commit once. Nothing is returned that is not stored."""
+        results = self._assess(orders)
+        rows: list[Record] = []
+        counts: tallies.Counts = Counter()
+        with self._database.write() as connection:
+            first_time = [
+                self._accept(connection, order, result)
+                for order, result in zip(orders, results, strict=True)
+            ]
+            for order, result, is_new in zip(orders, results, first_time, strict=True):
+                if is_new:
+                    _collect(order, result, rows, counts)
+            predictions.add_predictions(connection, rows)
+            for position, (order, result) in enumerate(zip(orders, results, strict=True)):
+                if order.receipt and not first_time[position]:
+                    results[position] = replay(connection, order.receipt) or []
+                elif order.also_store and isinstance(result, list):
+                    order.also_store(connection, result)
+            tallies.add_counts(connection, counts)
+        metrics.count_answers(counts)
+        return results
+
+    def _assess(self, orders: Sequence[Order]) -> list[Replies | Refusal]:
+        alike: dict[tuple[str, bool], list[int]] = defaultdict(list)
+        for position, order in enumerate(orders):
+            alike[order.task, order.explain].append(position)
+        results: list[Replies | Refusal] = [[] for _ in orders]
+        for (task, explain), positions in alike.items():
+            try:
+                with self._database.read() as connection:
+                    release = self._releases.active(connection, task)
+            except Conflict as refusal:
+                for position in positions:
+                    results[position] = refusal
+                continue
+            panels = [panel for position in positions for panel in orders[position].panels]
+            answers = assess(release, panels, explain)
+            replies = map(_reply, new_ids(len(panels)), panels, answers)
+            for position in positions:
+                results[position] = [next(replies) for _ in orders[position].panels]
+        return results
+
+    @staticmethod
+    def _accept(connection: sa.Connection, order: Order, result: Replies | Refusal) -> bool:
+        """Whether the order is new. One that got no answer at all leaves its receipt unused."""
+        if order.receipt is None:
+            return True
+        if isinstance(result, Refusal) or not any(isinstance(one, Reply) for one in result):
+            return receipts.find_receipt(connection, order.receipt.id) is None
+        entries = [one.answer["id"] if isinstance(one, Reply) else one.causes for one in result]
+        return receipts.add_receipt(connection, *order.receipt, entries)
+
+
+def _reply(
+    prediction_id: str, panel: Panel | InvalidInput, answer: Answer | InvalidInput
+) -> Reply | InvalidInput:
+    if isinstance(answer, InvalidInput):
+        return answer
+    assert isinstance(panel, Panel)
+    answer = {"id": prediction_id, "patient_id": panel.patient_id, **answer}
+    return Reply(answer, orjson.dumps(answer))
+
+
+def _collect(
+    order: Order, result: Replies | Refusal, rows: list[Record], counts: tallies.Counts
+) -> None:
+    created_at = now()
+    for reply in result if isinstance(result, list) else [result]:
+        if isinstance(reply, Refusal):
+            counts[order.task, "refusal", reply.code] += 1
+            continue
+        answer = reply.answer
+        counts[order.task, "result", answer["result"]] += 1
+        rows.append(
+            {
+                "id": answer["id"],
+                "task": order.task,
+                "version": answer["model"]["version"],
+                "caller_id": order.caller.id,
+                "caller": order.caller.name,
+                "channel": order.channel,
+                "patient_id": answer["patient_id"],
+                "result": answer["result"],
+                "probability": answer["probability"],
+                "created_at": created_at,
+                "answer": reply.json,
+            }
+        )
+
+
+def replay(connection: sa.Connection, receipt: Receipt) -> Replies | Refusal | None:
+    """What an earlier order with this receipt was answered with, if there was one."""
+    stored = receipts.find_receipt(connection, receipt.id)
+    if stored is None:
+        return None
+    if stored["request_hash"] != receipt.request_hash:
+        message = "This idempotency key or message id was already used for a different request."
+        return InvalidInput("key_reused", message)
+    ids = [entry for entry in stored["entries"] if isinstance(entry, str)]
+    answers = predictions.stored_answers(connection, ids)
+
+    def recall(entry: Any) -> Reply | InvalidInput:
+        if not isinstance(entry, str):
+            return InvalidInput.of([Cause(*cause) for cause in entry])
+        if entry not in answers:
+            return InvalidInput("prediction_erased", "This prediction has since been erased.")
+        return Reply(orjson.loads(answers[entry]), answers[entry])
+
+    return [recall(entry) for entry in stored["entries"]]

@@ -1,0 +1,85 @@
+"""Each task's request schema, derived from its declaration. `read_panel` does the checking."""
+
+from typing import Any
+
+from hemacast.models.labs.analyte import Analyte, Choice
+from hemacast.models.labs.catalogue import ANALYTES
+from hemacast.models.labs.panel import MAX_PATIENT_ID_LENGTH
+from hemacast.models.labs.values import COMPARATORS, WRITTEN_NUMBER
+from hemacast.models.tasks import all_tasks
+from hemacast.models.tasks.declaration import Task
+
+_MEASUREMENT = {
+    "title": "Value with its unit or comparator",
+    "type": "object",
+    "properties": {
+        "value": {"type": "number"},
+        "unit": {"type": ["string", "null"]},
+        "comparator": {"enum": [*COMPARATORS, None]},
+    },
+    "required": ["value"],
+    "additionalProperties": False,
+}
+
+
+def _name(task: Task) -> str:
+    return task.name.title().replace("-", "") + "Panel"
+
+
+def panel_reference(task: Task) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{_name(task)}"}
+
+
+def panel_schemas() -> dict[str, Any]:
+    panels = {_name(task): _panel(task) for task in all_tasks().values()}
+    return panels | {"Measurement": _MEASUREMENT}
+
+
+def input_table(task: Task) -> str:
+    """Markdown for the top of a task's operation, where a clinician sees it without digging."""
+    rows = [
+        f"| `{name}` | {ANALYTES[name].label} | {_accepted(ANALYTES[name])} |"
+        for name in (*task.inputs, *task.context)
+    ]
+    return "\n".join(["| Field | Meaning | Unit or values |", "|---|---|---|", *rows])
+
+
+def _accepted(analyte: Analyte) -> str:
+    if isinstance(analyte, Choice):
+        return ", ".join(f"`{level}`" for level in analyte.levels)
+    return f"`{analyte.unit}`" if analyte.unit else "a plain number"
+
+
+def _panel(task: Task) -> dict[str, Any]:
+    own = {name: _field(ANALYTES[name], "") for name in (*task.inputs, *task.context)}
+    aside = " Checked, but not an input of this task."
+    others = {name: _field(analyte, aside) for name, analyte in ANALYTES.items() if name not in own}
+    patient_id = {
+        "type": ["string", "null"],
+        "maxLength": MAX_PATIENT_ID_LENGTH,
+        "description": "Your id for the patient, stored with the answer",
+    }
+    return {
+        "type": "object",
+        "properties": {"patient_id": patient_id, **own, **others},
+        "required": list(task.required),
+        "additionalProperties": False,
+    }
+
+
+def _field(analyte: Analyte, remark: str) -> dict[str, Any]:
+    forms: list[dict[str, Any]]
+    if isinstance(analyte, Choice):
+        forms = [
+            {"type": "string", "enum": list(analyte.levels)},
+            {"title": "Another usual spelling", "type": ["string", "number", "boolean"]},
+        ]
+    else:
+        low, high = analyte.bare or analyte.possible
+        forms = [
+            {"type": "number", "minimum": low, "maximum": high},
+            {"$ref": "#/components/schemas/Measurement"},
+            {"title": "Text such as >1000", "type": "string", "pattern": WRITTEN_NUMBER},
+        ]
+    description = f"{analyte.label}: {_accepted(analyte)}.{remark}"
+    return {"description": description, "anyOf": [*forms, {"type": "null"}]}

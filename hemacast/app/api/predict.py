@@ -1,0 +1,126 @@
+"""A typed route, and a batch route, for each task."""
+
+import asyncio
+import hashlib
+from typing import Any
+
+import orjson
+from fastapi import Request, Response
+
+from hemacast.app import limits
+from hemacast.app.access import caller_of, guarded_router
+from hemacast.app.answering import Order, Receipt, Replies, Reply
+from hemacast.app.api.answer_schema import BatchAnswer, answer_schema
+from hemacast.app.api.panel_schema import input_table, panel_reference
+from hemacast.app.json_body import parse_json
+from hemacast.app.problems import problem_document
+from hemacast.app.service import service_of
+from hemacast.models.errors import InvalidInput, TooLarge
+from hemacast.models.labs.panel import Panel, read_panel
+from hemacast.models.tasks import all_tasks
+from hemacast.models.tasks.declaration import Task
+
+router = guarded_router("client", "Predict")
+batch_router = guarded_router("client", "Predict in batches")
+
+_JSON = "application/json"
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Optional. Sending the same key and body again returns the first answer.",
+    "schema": {"type": "string"},
+}
+
+
+def _receipt(request: Request, body: bytes) -> Receipt | None:
+    key = request.headers.get("idempotency-key")
+    if not key:
+        return None
+    scope = orjson.dumps([caller_of(request).id, key])
+    sent = request.scope["path"].encode() + b"\n" + body
+    return Receipt(hashlib.sha256(scope).hexdigest(), hashlib.sha256(sent).hexdigest())
+
+
+def _panel_or_refusal(fields: object) -> Panel | InvalidInput:
+    try:
+        return read_panel(fields)
+    except InvalidInput as refusal:
+        return refusal.with_traceback(None)
+
+
+def _read_batch(body: bytes) -> tuple[list[Panel | InvalidInput], bool]:
+    batch = parse_json(body)
+    if isinstance(batch, list):
+        batch = {"panels": batch}
+    is_sound = isinstance(batch, dict) and batch.keys() <= {"panels", "factors"}
+    if not is_sound or not isinstance(batch.get("panels"), list):
+        raise InvalidInput("malformed_body", 'A batch is {"panels": [...]}.', "panels")
+    if not isinstance(explain := batch.get("factors", True), bool):
+        raise InvalidInput("malformed_body", "factors must be true or false.", "factors")
+    if len(batch["panels"]) > limits.BATCH_PANELS:
+        message = f"A batch holds at most {limits.BATCH_PANELS:,} panels."
+        raise TooLarge("too_many_panels", message, "panels")
+    return [_panel_or_refusal(fields) for fields in batch["panels"]], explain
+
+
+def _write_batch(replies: Replies) -> bytes:
+    rows = [
+        reply.json
+        if isinstance(reply, Reply)
+        else orjson.dumps({"error": problem_document(422, reply.causes)})
+        for reply in replies
+    ]
+    answered = sum(isinstance(reply, Reply) for reply in replies)
+    counts = answered, len(rows) - answered
+    return b'{"answered":%d,"refused":%d,"results":[%b]}' % (*counts, b",".join(rows))
+
+
+def _documented(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, Any]:
+    content = {_JSON: {"schema": schema, "example": example}}
+    return {"requestBody": {"required": True, "content": content}, "parameters": [_IDEMPOTENCY_KEY]}
+
+
+def _add_routes(task: Task) -> None:
+    panels = {"type": "array", "items": panel_reference(task), "maxItems": limits.BATCH_PANELS}
+    factors = {"type": "boolean", "default": True, "description": "False is faster"}
+    batch = {
+        "type": "object",
+        "properties": {"panels": panels, "factors": factors},
+        "required": ["panels"],
+        "additionalProperties": False,
+    }
+
+    @router.post(
+        f"/v1/predict/{task.name}",
+        summary=task.title,
+        description=f"{task.description}\n\n{input_table(task)}",
+        response_model=answer_schema(task),
+        openapi_extra=_documented(panel_reference(task), {"patient_id": "A-1042", **task.example}),
+    )
+    async def predict(request: Request) -> Response:
+        body = await request.body()
+        panel = _panel_or_refusal(parse_json(body))
+        receipt = _receipt(request, body)
+        order = Order(task.name, [panel], caller_of(request), "json", receipt=receipt)
+        reply = await service_of(request).desk.answer_one(order)
+        return Response(reply.json, media_type=_JSON)
+
+    @batch_router.post(
+        f"/v1/predict/{task.name}/batch",
+        summary=task.title,
+        description=f"Up to {limits.BATCH_PANELS:,} panels. A bad panel fails alone.",
+        response_model=BatchAnswer,
+        openapi_extra=_documented({"anyOf": [batch, panels]}, {"panels": [task.example]}),
+        max_body_size=limits.BATCH_BODY,
+    )
+    async def predict_batch(request: Request) -> Response:
+        body, desk = await request.body(), service_of(request).desk
+        loop = asyncio.get_running_loop()
+        read, explain = await loop.run_in_executor(desk.batches, _read_batch, body)
+        receipt = _receipt(request, body)
+        order = Order(task.name, read, caller_of(request), "batch", explain, receipt)
+        return Response(_write_batch(await desk.answer(order)), media_type=_JSON)
+
+
+for _task in all_tasks().values():
+    _add_routes(_task)

@@ -1,0 +1,43 @@
+"""The `hemacast` command. Commands import what they need when they run, so `--help` is instant."""
+
+import os
+from typing import Any
+
+import click
+
+from hemacast.app.cli import keys, models, scoring, serving, training
+from hemacast.models.errors import Refusal
+
+
+class _Hemacast(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException("\n".join(c.message for c in refusal.causes)) from None
+
+
+@click.group(
+    cls=_Hemacast,
+    commands=[
+        serving.serve,
+        serving.worker,
+        training.train,
+        training.evaluate,
+        training.template,
+        scoring.predict,
+        models.versions,
+        models.activate,
+        models.card,
+        keys.keys,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="hemacast")
+def main() -> None:
+    """Clinical decision support from blood panels. A site must validate it before use.
+
+    Settings: HEMACAST_DATA_DIR, HEMACAST_DATABASE_URL and HEMACAST_BROKER_URL.
+    """
+    # Our matrices are small; BLAS threads only fight each other and the other processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,42 @@
+"""What commands share: the settings, the database and who is running them."""
+
+import getpass
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from hemacast.settings import Settings
+    from hemacast.store.database import Database
+
+
+def read_settings() -> "Settings":
+    from pydantic import ValidationError
+
+    from hemacast.settings import Settings
+
+    try:
+        return Settings()
+    except ValidationError as error:
+        causes = [f"HEMACAST_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()]
+        raise click.ClickException("\n".join(causes)) from None
+
+
+def connect() -> "Database":
+    """The migrated database, closed when the command ends."""
+    from hemacast.store.setup import open_database
+
+    database = open_database(read_settings())
+    click.get_current_context().call_on_close(database.close)
+    return database
+
+
+def operator() -> str:
+    """The actor in the audit trail."""
+    return f"command line ({getpass.getuser()})"
+
+
+def echo_json(value: object) -> None:
+    import orjson
+
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))

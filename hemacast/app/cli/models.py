@@ -1,0 +1,77 @@
+"""Commands about stored versions."""
+
+from typing import Any
+
+import click
+
+from hemacast.app.cli.context import connect, echo_json, operator
+
+
+def auc_with_interval(headline: dict[str, Any]) -> str:
+    return f"{headline['auc']:.3f} (95% CI {headline['auc_low']:.3f} to {headline['auc_high']:.3f})"
+
+
+@click.command()
+@click.argument("task")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def versions(task: str, as_json: bool) -> None:
+    """List a task's versions."""
+    from hemacast.models.tasks import task_named
+    from hemacast.store.versions import list_versions
+
+    with connect().read() as connection:
+        stored = list_versions(connection, task_named(task).name)
+    if as_json:
+        echo_json(stored)
+        return
+    if not stored:
+        click.echo(f"No versions yet. Train one with: hemacast train {task} FILE")
+    for version in stored:
+        columns = [
+            f"{version['version']:>3}",
+            "active" if version["active"] else " " * 6,
+            f"{version['created_at']:%Y-%m-%d %H:%M}",
+            f"{version['method']:<16}",
+            f"AUC {auc_with_interval(version['headline'])}",
+            version["evidence"],
+            version["cohort_name"],
+            "(failed its release checks)" if version["failed_checks"] else "",
+            "(erased)" if version["erased_at"] else "",
+        ]
+        click.echo("  ".join(filter(None, columns)))
+
+
+@click.command()
+@click.argument("task")
+@click.argument("version", type=int)
+@click.option("--force", is_flag=True, help="Activate a version that failed its release checks.")
+@click.option("--reason", help="Why, for the audit trail. Needed with --force.")
+def activate(task: str, version: int, force: bool, reason: str | None) -> None:
+    """Choose the version that answers: promote, or roll back."""
+    from hemacast.models.tasks import task_named
+    from hemacast.store import activation
+
+    with connect().write() as connection:
+        activation.activate(connection, task_named(task).name, version, operator(), force, reason)
+    click.echo(f"Version {version} now answers for {task}.")
+
+
+@click.command()
+@click.argument("task")
+@click.argument("version", type=int, required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of HTML.")
+def card(task: str, version: int | None, as_json: bool) -> None:
+    """Print a version's model card as HTML; by default the active one's."""
+    from hemacast.app.cards import render_card
+    from hemacast.models.tasks import task_named
+    from hemacast.store.activation import active_version
+    from hemacast.store.versions import get_card
+
+    task_named(task)
+    with connect().read() as connection:
+        version = active_version(connection, task) if version is None else version
+        stored = get_card(connection, task, version)
+    if as_json:
+        echo_json(stored)
+    else:
+        click.echo(render_card(stored))

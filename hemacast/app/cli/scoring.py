@@ -1,0 +1,77 @@
+"""`hemacast predict`."""
+
+import csv
+import gc
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hemacast.app.cli.context import connect, operator
+from hemacast.app.cli.table_flags import TABLE, reading_from, table_file, table_flags
+from hemacast.app.spreadsheet import as_text
+from hemacast.models.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from hemacast.models.assessment import Answer, Release
+
+_ROWS_AT_ONCE = 2000
+
+
+@click.command()
+@click.argument("task")
+@click.argument("file", type=TABLE)
+@click.option("--version", type=int, help="By default the active one.")
+@table_flags
+def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
+    """Score a table. Prints CSV, with one row for each row of the file."""
+    gc.disable()  # Rows hold no cycles, and scanning them again and again doubles the time.
+    from hemacast.app.releases import Releases
+    from hemacast.models.assessment import assess
+    from hemacast.models.tables import read_panels
+    from hemacast.models.tasks import task_named
+    from hemacast.store import activation, audit
+
+    declared, database = task_named(task), connect()
+    with database.read() as connection:
+        version = activation.active_version(connection, task) if version is None else version
+        release = Releases(demo=False).numbered(connection, task, version)
+    panels, report = read_panels(declared, table_file(file), reading_from(flags))
+    click.echo("\n".join([*report.lines(), release.provenance]), err=True)
+    with database.write() as connection:
+        run = {"task": task, "version": version, "rows": len(panels)}
+        audit.record(connection, operator(), "table.predict", **run)
+
+    classes = _listed_classes(release)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    shares = [f"p_{name}" for name in classes]
+    writer.writerow(["row", "result", "probability", "likelihood_ratio", *shares, "error"])
+    critical = []
+    for start in range(0, len(panels), _ROWS_AT_ONCE):
+        answers = assess(release, panels[start : start + _ROWS_AT_ONCE], explain=False)
+        numbered = list(enumerate(answers, start + 1))
+        writer.writerows([row, *_cells(answer, classes)] for row, answer in numbered)
+        critical += [row for row, answer in numbered if _is_critical(answer)]
+    if critical:
+        rows = ", ".join(map(str, critical[:50])) + (" ..." if len(critical) > 50 else "")
+        click.echo(f"{len(critical)} rows have critical values and need review: {rows}", err=True)
+
+
+def _listed_classes(release: "Release") -> list[str]:
+    """The classes that get a column: those of the model, and one that a rule may give."""
+    classes = [name for name in release.task.results if name in ("none", *release.model.classes)]
+    return classes if len(classes) > 2 else []
+
+
+def _is_critical(answer: "Answer | InvalidInput") -> bool:
+    if isinstance(answer, InvalidInput) or not answer["warnings"]:
+        return False
+    return answer["warnings"][0]["code"] in ("critical_value", "multiple_cytopenias")
+
+
+def _cells(answer: "Answer | InvalidInput", classes: list[str]) -> list[object]:
+    if isinstance(answer, InvalidInput):
+        return [*[None] * (3 + len(classes)), as_text(str(answer))]
+    shares = [answer["probabilities"].get(name) for name in classes]
+    return [answer["result"], answer["probability"], answer.get("likelihood_ratio"), *shares, None]

@@ -1,0 +1,30 @@
+"""Commands that run until they are stopped."""
+
+import click
+
+from hemacast.app.cli.context import read_settings
+
+
+@click.command()
+@click.option("--demo", is_flag=True, help="Use a separate database with synthetic models.")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
+@click.option("--workers", default=1, type=click.IntRange(1), help="API processes; 1 by default.")
+def serve(demo: bool, host: str, port: int, workers: int) -> None:
+    """Serve the API and console; with no broker set, also run a worker."""
+    from hemacast.app import server
+
+    read_settings()
+    server.serve(host, port, workers, demo)
+
+
+@click.command()
+@click.option(
+    "--concurrency", default=1, type=click.IntRange(1), help="Jobs at once; 1 by default."
+)
+@click.option("--embedded", is_flag=True, hidden=True)
+def worker(concurrency: int, embedded: bool) -> None:
+    """Run training and evaluation jobs from the broker."""
+    from hemacast.worker.celery_worker import run_worker
+
+    run_worker(read_settings(), concurrency, embedded)

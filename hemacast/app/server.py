@@ -1,0 +1,82 @@
+"""`hemacast serve`: the API processes and, with no broker configured, a worker."""
+
+import os
+import signal
+import socket
+import tempfile
+from contextlib import ExitStack, closing, suppress
+
+import uvicorn
+
+from hemacast.app.demo import demo_in_background
+from hemacast.models.errors import Conflict
+from hemacast.settings import Settings
+from hemacast.store import keys
+from hemacast.store.database import Database, lock
+from hemacast.store.setup import open_database
+from hemacast.worker.embedded import embedded_worker
+
+_SHUTDOWN_SECONDS = 20
+
+
+def serve(host: str, port: int, workers: int, demo: bool) -> None:
+    settings = _prepare_environment(demo)
+    shown_host = "localhost" if host in ("0.0.0.0", "::") else host
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        url = f"http://{f'[{host}]' if ':' in shown_host else shown_host}"
+        url += f":{listener.getsockname()[1]}"
+        # uvicorn raises the signal again when it has drained; it must unwind this stack.
+        for stop in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(stop, signal.default_int_handler)
+        stack.enter_context(suppress(KeyboardInterrupt))
+        database = stack.enter_context(closing(open_database(settings)))
+        metrics_folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hemacast-"))
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+        if settings.broker_url is None:
+            stack.enter_context(embedded_worker())
+        if demo:
+            stack.enter_context(demo_in_background(settings, database, url))
+        else:
+            _show_first_key(database)
+            print(f"Hemacast is at {url} (console) and {url}/docs (OpenAPI).", flush=True)
+        uvicorn.run(
+            "hemacast.app.web:app_from_environment",
+            factory=True,
+            fd=listener.fileno(),
+            workers=workers,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        )
+
+
+def _prepare_environment(demo: bool) -> Settings:
+    """The processes that this one starts read their settings from the environment."""
+    os.environ["HEMACAST_DEMO"] = str(demo)
+    if demo:
+        os.environ["HEMACAST_DATA_DIR"] = str(Settings().data_dir / "demo")
+        os.environ["HEMACAST_DATABASE_URL"] = os.environ["HEMACAST_BROKER_URL"] = ""
+    return Settings()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        message = f"Cannot listen on {host}:{port}: {error.strerror}. Use --host or --port."
+        raise Conflict("cannot_listen", message) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _show_first_key(database: Database) -> None:
+    with database.write() as connection:
+        lock(connection, "keys")
+        if any(key["role"] == "admin" for key in keys.list_keys(connection)):
+            return
+        key = keys.create_key(connection, "first-admin", "admin", "installer")
+    print(f"Admin key (shown only this once): {key}", flush=True)

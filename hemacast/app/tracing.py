@@ -1,0 +1,59 @@
+"""Gives each request an id, a log line and a timing, and keeps crashes from leaking data."""
+
+import os
+import time
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hemacast.app import metrics
+from hemacast.app.problems import problem_response
+from hemacast.logs import log_event, log_failure
+from hemacast.models.errors import Cause
+
+_ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
+_CLIENT_LEFT = 499
+
+
+class Tracing:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, request_id, status = time.perf_counter(), os.urandom(8).hex(), 0
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                traced = (b"x-request-id", request_id.encode())
+                message["headers"] = [*message.get("headers", ()), traced, *_ALWAYS]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_with_id)
+        except ClientDisconnect:
+            status = _CLIENT_LEFT
+        except Exception as error:
+            log_failure("request_failed", error, request_id=request_id)
+            if status:
+                raise
+            cause = Cause("internal_error", f"No answer: see request {request_id} in the log.")
+            await problem_response(500, [cause])(scope, receive, send_with_id)
+        seconds = time.perf_counter() - started
+        # The route's template: the path itself may hold anything.
+        route, caller = scope.get("route"), scope.get("caller")
+        matched = route is not None and status != 405
+        name = f"{scope['method']} {getattr(route, 'path', '')}" if matched else "other"
+        metrics.request_timer(name, status).observe(seconds)
+        log_event(
+            "request",
+            request_id=request_id,
+            route=name,
+            status=status,
+            ms=round(seconds * 1000, 1),
+            caller=caller and caller.id,
+        )

@@ -1,0 +1,70 @@
+"""The FastAPI application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from hemacast.app import console, interop, limits
+from hemacast.app.api import (
+    cohorts,
+    health,
+    jobs,
+    keys,
+    monitoring,
+    predict,
+    predictions,
+    tasks,
+    versions,
+)
+from hemacast.app.api.openapi import DESCRIPTION, complete_openapi
+from hemacast.app.problems import HANDLED_ERRORS, handle_error
+from hemacast.app.service import Service
+from hemacast.app.tracing import Tracing
+from hemacast.logs import capture_library_logs
+from hemacast.settings import Settings
+
+# Matched, and listed on the OpenAPI page, in this order.
+_ROUTERS = (
+    predict.router,
+    predict.batch_router,
+    tasks.router,
+    predictions.router,
+    *interop.ROUTERS,
+    versions.router,
+    versions.admin_router,
+    cohorts.router,
+    jobs.router,
+    monitoring.router,
+    keys.router,
+    health.router,
+    health.metrics_router,
+    *console.ROUTERS,
+)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = FastAPIOffline(
+        title="Hemacast" + (" (demo: synthetic models)" if settings.demo else ""),
+        version=version("hemacast"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=limits.SMALL_BODY,
+        # Its spans would record exception messages, which can quote a request.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        swagger_ui_parameters={"defaultModelsExpandDepth": -1, "validatorUrl": None},
+        exception_handlers=dict.fromkeys(HANDLED_ERRORS, handle_error),
+    )
+    app.state.service = Service(settings)
+    app.add_middleware(Tracing)
+    for router in _ROUTERS:
+        app.include_router(router)
+    complete_openapi(app)
+    return app
+
+
+def app_from_environment() -> FastAPI:
+    """What each server process runs."""
+    capture_library_logs()
+    return create_app(Settings())
