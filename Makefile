@@ -1,0 +1,52 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Tests and timings share few cores, where BLAS threads only fight each other.
+ONE_THREAD := OPENBLAS_NUM_THREADS=1
+
+.PHONY: install run test lint validate bench replicate starters lock
+
+install: .venv/requirements.installed
+
+run: install
+	@exec $(BIN)/hemacast serve --demo $(ARGS)
+
+test: .venv/requirements-dev.installed
+	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/requirements-dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The targets below read the public cohorts from HEMACAST_REFERENCE_DATA.
+validate: .venv/requirements-dev.installed
+	$(ONE_THREAD) $(BIN)/pytest -n 2 -o addopts=--import-mode=importlib tests/validation $(ARGS)
+	$(ONE_THREAD) $(BIN)/python -m benchmarks.rivals
+
+bench: .venv/requirements-dev.installed
+	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.serving
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.interfaces
+
+replicate: .venv/requirements-dev.installed
+	for paper in esophageal grade pancreatic anemia autoencoder; do \
+		$(ONE_THREAD) $(BIN)/python -m benchmarks.replication.$$paper || exit; done
+
+starters: install
+	$(BIN)/python -m hemacast.models.starters.rebuild "$$HEMACAST_REFERENCE_DATA/cohorts"
+
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header
+lock:
+	$(LOCK) pyproject.toml -o requirements.txt
+	$(LOCK) pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/%.installed: %.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --require-hashes -r $<
+	$(BIN)/python -m pip install --quiet --no-deps -e .
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed.")'
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,62 @@
+"""The application in the test's own process, on a SQLite database of its own."""
+
+import pytest
+from fastapi.testclient import TestClient
+
+from hemacast.app.web import create_app
+from hemacast.settings import Settings
+from hemacast.store import jobs, keys
+from hemacast.worker.runner import run_job
+from tests.support.synthetic import activate_every_task
+
+
+class App:
+    """`client`, `clinician` and `admin` send a key of that role; `anonymous` sends none."""
+
+    def __init__(self, settings):
+        self.asgi = create_app(settings)
+        self.service = self.asgi.state.service
+        self.database = self.service.database
+        self.anonymous = TestClient(self.asgi)
+        self.keys = {}
+        self.client, self.clinician, self.admin = (self.caller(role, role) for role in keys.ROLES)
+
+    def caller(self, name, role):
+        with self.database.write() as connection:
+            self.keys[name] = keys.create_key(connection, name, role, "test")
+        return TestClient(self.asgi, headers={"Authorization": f"Bearer {self.keys[name]}"})
+
+    def run(self, job_id):
+        """Do what a worker would."""
+        with self.database.write() as connection:
+            claim = jobs.claim_job(connection, job_id)
+        run_job(self.database, claim, threads=1)
+        return self.admin.get(f"/v1/jobs/{job_id}").json()
+
+
+@pytest.fixture
+def make_app(tmp_path):
+    """Takes settings as keywords. Only the starter models are active."""
+    apps = []
+
+    def make(**settings):
+        own = {"data_dir": tmp_path / f"data{len(apps)}", "database_url": None, "broker_url": None}
+        apps.append(App(Settings(**own | settings)))
+        return apps[-1]
+
+    yield make
+    for app in apps:
+        app.database.close()
+
+
+@pytest.fixture
+def fresh_app(make_app):
+    return make_app()
+
+
+@pytest.fixture
+def app(make_app):
+    """With a model from a synthetic cohort active for every task."""
+    app = make_app()
+    activate_every_task(app.database)
+    return app
