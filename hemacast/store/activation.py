@@ -13,7 +13,7 @@ _ACTIVE = sa.select(active_versions.c.task, active_versions.c.version)
 
 
 def active_by_task(connection: sa.Connection) -> dict[str, int]:
-    return {task: version for task, version in connection.execute(_ACTIVE)}
+    return dict(connection.execute(_ACTIVE).all())
 
 
 def no_active_model(task: str) -> Conflict:

@@ -46,7 +46,7 @@ def list_jobs(connection: sa.Connection, limit: int = 200) -> list[Record]:
 
 def count_by_state(connection: sa.Connection) -> dict[str, int]:
     query = sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state)
-    return {state: count for state, count in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def _update(connection: sa.Connection, which: sa.ColumnElement[bool], **values: Any) -> bool:

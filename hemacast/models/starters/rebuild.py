@@ -47,7 +47,7 @@ def anemia_starter(folder: Path) -> Starter:
     return Starter(
         dump_model(model),
         build_card(replace(study, model=model)),
-        "Kilicarslan, Celik and Sahin (doi 10.17632/dt89jydgnv.1), with Ghosh's HPLC screening data",
+        "Kilicarslan, Celik and Sahin (doi 10.17632/dt89jydgnv.1), with Ghosh's HPLC data",
         validation | {"cohort_name": "CDC NHANES 2001-2002"},
     )
 

@@ -94,7 +94,8 @@ class Task:
 
     def option_schemas(self, method: Method[Any]) -> dict[str, Any]:
         """The JSON Schema of each option of this task with `method`."""
-        return _schemas(self.options) | _schemas(method.options)
+        options: type[MethodOptions] = method.options
+        return _schemas(self.options) | _schemas(options)
 
     def method(self, name: str | None) -> Method[Any]:
         for method in self.methods:
