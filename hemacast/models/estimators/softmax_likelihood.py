@@ -1,11 +1,14 @@
 """The ridge-penalised likelihood of a softmax regression whose labels may name several classes."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize, root
+from scipy.optimize import minimize
 
 from hemacast.models.arrays import Bools, Floats
+
+_Objective = Callable[[Floats], tuple[float, Floats]]
 
 _LEAST_SCORE = -600.0  # below a row's highest; keeps every probability above zero
 
@@ -55,16 +58,10 @@ class SoftmaxLikelihood:
             loss, gradient = self.loss_and_gradient(coefficients(move), penalty)
             return loss, (((gradient @ axes) * steps) @ axes.T).ravel()
 
-        limits = {"gtol": 1e-5 if exact else 1e-2, "ftol": 0, "maxiter": 500}
-        found = minimize(
-            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=limits
-        )
-        if exact:
-            # Rounding hides the last gains in the loss, but not in the gradient.
-            limits = {"fatol": 1e-10, "ftol": 0, "maxfev": 300}
-            polished = root(lambda m: objective(m)[1], found.x, method="df-sane", options=limits)
-            found = polished if polished.success else found
-        return coefficients(found.x)
+        move = _lbfgs(objective, start.size, 1e-4 if exact else 1e-2)
+        for tolerance in (1e-7, 1e-11) if exact else ():
+            move = _polish(objective, move, tolerance)
+        return coefficients(move)
 
     @cached_property
     def _curvature(self) -> tuple[Floats, Floats, Floats]:
@@ -85,3 +82,20 @@ class SoftmaxLikelihood:
         total, total_allowed = odds.sum(axis=-2), (odds * self._allowed).sum(axis=-2)
         ridge = penalty / 2 * np.square(coefficients[..., 1:]).sum(axis=(-2, -1))
         return np.log(total / total_allowed) @ self._weights + ridge, odds, total, total_allowed
+
+
+def _polish(objective: _Objective, point: Floats, tolerance: float) -> Floats:
+    """Rounding hides the last gains in the loss; the trapezoid rule on gradients recovers them."""
+    gradient_here = objective(point)[1]
+
+    def change(step: Floats) -> tuple[float, Floats]:
+        gradient = objective(point + step)[1]
+        return float((gradient_here + gradient) @ step / 2), gradient
+
+    return point + _lbfgs(change, len(point), tolerance)
+
+
+def _lbfgs(objective: _Objective, size: int, tolerance: float) -> Floats:
+    limits = {"gtol": tolerance, "ftol": 0, "maxiter": 500}
+    found = minimize(objective, np.zeros(size), jac=True, method="L-BFGS-B", options=limits)
+    return np.asarray(found.x)

@@ -1,6 +1,7 @@
 """Five-year survival after surgery for breast cancer."""
 
 from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.methods.pso_autoencoder import PSO_AUTOENCODER
 from hemacast.models.options import SurvivalOptions
 from hemacast.models.outcomes import Survival
 from hemacast.models.tasks.declaration import Diagnosis, Rule, Task
@@ -13,7 +14,7 @@ TASK = Task(
     inputs=("age", "positive_nodes"),
     outcome=Survival(),
     results=SURVIVAL_RESULTS,
-    methods=(LOGISTIC,),
+    methods=(PSO_AUTOENCODER, LOGISTIC),
     options=SurvivalOptions,
     interpret=survival_finding,
     example={"age": 54, "positive_nodes": 5},

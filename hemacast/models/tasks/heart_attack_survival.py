@@ -1,6 +1,7 @@
 """One-year survival after a heart attack, from the echocardiogram."""
 
 from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.methods.pso_autoencoder import PSO_AUTOENCODER
 from hemacast.models.options import Horizon, SurvivalOptions
 from hemacast.models.outcomes import Survival
 from hemacast.models.tasks.declaration import Diagnosis, Task
@@ -28,7 +29,7 @@ TASK = Task(
     inputs=tuple(_EXAMPLE),
     outcome=Survival(),
     results=SURVIVAL_RESULTS,
-    methods=(LOGISTIC,),
+    methods=(PSO_AUTOENCODER, LOGISTIC),
     options=OneYearOptions,
     interpret=survival_finding,
     example=_EXAMPLE,
