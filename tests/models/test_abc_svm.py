@@ -15,6 +15,7 @@ from hemacast.models.estimators.relieff import relieff_weights
 from hemacast.models.estimators.swarm_svm import SwarmSVC
 from hemacast.models.methods.abc_svm import ABC_SVM
 from hemacast.models.methods.base import Target, TrainingSet
+from hemacast.models.methods.inner_choice import search_sample
 from hemacast.models.recipe import Recipe
 from hemacast.models.synthetic import synthetic_cohort
 from hemacast.models.tasks import task_named
@@ -132,6 +133,15 @@ def test_a_grade_that_only_one_patient_has_is_survived():
         training_set(z, labels, np.maximum(np.arange(60), 9)), ABC_SVM.options(**QUICK)
     )
     assert np.isfinite(fit.held_out).all()
+
+
+def test_a_large_cohort_is_searched_on_a_sample_that_keeps_its_rare_class():
+    z, _ = graded(1000)
+    patients = training_set(z, (z[:, 0] > 2).astype(int))
+    fit = ABC_SVM.fit(patients, ABC_SVM.options(features="all", **QUICK))
+    rare = patients.target.labels.sum()
+    assert np.bincount(search_sample(patients).target.labels).tolist() == [400, rare]
+    assert roc_auc_score(patients.target.labels, fit.held_out) > 0.95
 
 
 def test_three_grades_train_repeatably_and_survive_storage():

@@ -50,12 +50,26 @@ def primal_by_cvxopt(own, other, C, ridge):
 @pytest.mark.parametrize(("C", "ridge"), [(0.3, 0.3), (1, 0.01), (3, 0.01)])
 def test_planes_match_a_general_qp_solver(kernel, C, ridge):
     z, labels = two_classes()
-    features = KernelBasis.spanning(Kernel(kernel, 0.1, 4), z).features(z)
-    rows = np.column_stack([features, np.ones(len(z))])
+    if kernel != "linear":
+        z = KernelBasis.spanning(Kernel(kernel, 0.1, 4), z, 1e-6).features
+    rows = np.column_stack([z, np.ones(len(z))])
     for label in (0, 1):
         problem = rows[labels == label], rows[labels != label], C, ridge
         ours = nearest_plane(*problem, tol=1e-7)
         np.testing.assert_allclose(rows @ ours, rows @ primal_by_cvxopt(*problem), atol=1e-3)
+
+
+@pytest.mark.parametrize("kernel", ["polynomial", "rbf"])
+def test_default_tolerances_give_the_scores_of_the_exact_kernel_problem(kernel):
+    z, labels = two_classes()
+    svm = TwinSVC(kernel, gamma=0.1).fit(z, labels)
+    z = z.clip(svm.predictor_.lower, svm.predictor_.upper)
+    values, vectors = np.linalg.eigh(Kernel(kernel, 0.1, 4)(z, z))
+    rows = np.column_stack([vectors * np.sqrt(values.clip(0)), np.ones(len(z))])
+    planes = [primal_by_cvxopt(rows[labels == k], rows[labels != k], 1, 0.01) for k in (0, 1)]
+    nearness = [1 / np.linalg.norm(plane[:-1]) for plane in planes]
+    expected = rows @ np.average([planes[0], -planes[1]], axis=0, weights=nearness)
+    np.testing.assert_allclose(svm.decision_function(z), expected, atol=0.01)
 
 
 def test_between_the_planes_the_nearer_one_names_the_class():
@@ -69,13 +83,12 @@ def test_between_the_planes_the_nearer_one_names_the_class():
     np.testing.assert_array_equal(called[between], np.abs(distances).argmin(axis=0)[between])
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("kernel", ["polynomial", "rbf"])
 def test_the_basis_reproduces_the_kernel_despite_repeated_rows(kernel):
     z = np.tile(two_classes()[0], (2, 1))
-    basis = KernelBasis.spanning(Kernel(kernel, 0.3, 4), z)
-    features = basis.features(z)
+    basis = KernelBasis.spanning(Kernel(kernel, 0.3, 4), z, 1e-5)
     assert len(basis.centres) <= 80
-    np.testing.assert_allclose(features @ features.T, basis.kernel(z, z), atol=2e-5)
+    np.testing.assert_allclose(basis.features @ basis.features.T, basis.kernel(z, z), atol=2e-5)
 
 
 def test_a_large_cohort_leaves_a_small_model():

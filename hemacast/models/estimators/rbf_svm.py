@@ -26,16 +26,15 @@ def fit_svm(x: Floats, labels: Ints, C: float, gamma: float, rows_for_C: int) ->
     solved = [solve_dual(gram, *dual, _TOLERANCE) for dual in zip(limits, weights, strict=True)]
     scores, intercepts = (np.array(part) for part in zip(*solved, strict=True))
     kernel = Kernel("rbf", gamma / x.shape[1])
+    # With one machine, a row's score is a single number.
+    machines = 0 if len(limits) == 1 else slice(None)
     supports = weights.any(axis=0)
-    centres, weights = x[supports], weights.T[supports]
-    if len(centres) > MAX_CENTRES:
-        # Fewer centres that give nearly the same scores keep an answer quick at any cohort size.
-        basis = KernelBasis.spanning(kernel, centres)
-        fitted = np.linalg.lstsq(basis.features(x), scores.T - intercepts)[0]
-        centres, weights = basis.centres, basis.whitening @ fitted
-    return KernelExpansion(
-        kernel, centres, weights[:, 0] if len(limits) == 1 else weights, intercepts
-    )
+    if supports.sum() <= MAX_CENTRES:
+        return KernelExpansion(kernel, x[supports], weights.T[supports, machines], intercepts)
+    # Fewer centres that give nearly the same scores keep an answer quick at any cohort size.
+    basis = KernelBasis.spanning(kernel, x, tolerance=1e-6)
+    fitted = np.linalg.lstsq(basis.features, scores.T - intercepts)[0]
+    return basis.expansion(fitted[:, machines], intercepts)
 
 
 class CrossValidatedSvm:
@@ -63,7 +62,7 @@ class CrossValidatedSvm:
         """Held out, with shape (machines, rows): one machine for two classes, else one for each."""
         gram, limits = self._gram, self._limits * C
         weights = self._shares_of_limits * limits
-        held_out = np.empty(self._sides.shape)
+        held_out = np.zeros(self._sides.shape)
         for fold, unseen in enumerate(self._unseen):
             if fold < len(self._exponents):
                 np.exp(np.multiply(self._exponents[fold], float(gamma), out=gram), out=gram)

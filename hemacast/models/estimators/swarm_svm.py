@@ -13,6 +13,7 @@ from hemacast.models.evaluation.folds import assign_folds, splits
 from hemacast.models.methods.base import Target
 from hemacast.models.predictors.projected import Projected
 from hemacast.models.swarm import OptimizerName, Problem, minimize
+from hemacast.models.swarm.search import Optimizer
 
 # Decimal logarithms of C, and of gamma times the number of features.
 LOWER = np.array([-2.0, -2.0])
@@ -29,7 +30,7 @@ class SwarmSVC(MarginClassifier):
 
     def __init__(
         self,
-        optimizer: OptimizerName = "abc",
+        optimizer: OptimizerName | Optimizer = "abc",
         particles: int = 8,
         iterations: int = 8,
         features: FeatureSet = "all",
@@ -72,7 +73,7 @@ class SwarmSVC(MarginClassifier):
         )
         self.C_, self.gamma_ = (10**found.position).tolist()
         self.history_, self.evaluations_, self.n_rows_ = found.history, found.evaluations, len(X)
-        self.predictor_: Projected = self.learn(X, labels)
+        self.predictor_ = self.learn(X, labels)
         return self
 
     def learn(self, X: Floats, labels: Ints) -> Projected:
@@ -82,11 +83,15 @@ class SwarmSVC(MarginClassifier):
         return Projected(projection, machine)
 
     def _validator(self, X: Floats, labels: Ints, groups: Ints) -> CrossValidatedSvm:
-        allowed = labels[:, None] == np.arange(len(self.classes_))
-        target = Target(allowed, np.ones(len(X)), allowed[:, -1].astype(float))
-        parts = splits(assign_folds(target, groups, self.folds, self.random_state))
+        parts = splits(label_folds(labels, groups, self.folds, self.random_state))
         features = [
             X @ feature_map(self.features, X[seen], labels[seen], self.random_state)
             for seen, _ in (parts[:1] if self.features == "all" else parts)
         ]
         return CrossValidatedSvm(features, labels, [unseen for _, unseen in parts])
+
+
+def label_folds(labels: Ints, groups: Ints, count: int, seed: int) -> Ints:
+    allowed = labels[:, None] == np.unique(labels)
+    target = Target(allowed, np.ones(len(labels)), allowed[:, -1].astype(float))
+    return assign_folds(target, groups, count, seed)

@@ -2,7 +2,7 @@
 
 import numba
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from hemacast.models.arrays import Floats
 
@@ -18,10 +18,11 @@ def nearest_plane(own: Floats, other: Floats, C: float, ridge: float, tol: float
 
         minimise  |V'a|^2 / 2 - sum(a)  over  0 <= a <= C / len(other),  and  u = R^-1 V'a.
     """
-    curvature = own.T @ own / len(own)
+    curvature = blas.dsyrk(1 / len(own), own.T)
     curvature.flat[:: len(curvature) + 1] += ridge
-    inverse_root, _ = lapack.dtrtri(np.linalg.cholesky(curvature).T)
-    plane: Floats = inverse_root @ _descend(other @ inverse_root, C / len(other), tol)
+    root, _ = lapack.dpotrf(curvature, overwrite_a=True, clean=False)
+    whitened = blas.dtrsm(1.0, root, other.T, trans_a=True).T
+    plane: Floats = blas.dtrsv(root, _descend(whitened, C / len(other), tol))
     return plane
 
 

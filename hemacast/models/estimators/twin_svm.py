@@ -4,11 +4,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from hemacast.models.arrays import Bools, Floats
+from hemacast.models.arrays import Bools, Floats, Ints
 from hemacast.models.estimators.kernel_basis import KernelBasis
 from hemacast.models.estimators.margin_classifier import MarginClassifier
 from hemacast.models.estimators.twin_planes import nearest_plane
-from hemacast.models.predictors.kernels import Kernel, KernelExpansion
+from hemacast.models.predictors.kernels import Kernel
 from hemacast.models.predictors.linear import Linear
 from hemacast.models.predictors.tails import RisingTails
 
@@ -23,7 +23,8 @@ class TwinSVC(MarginClassifier):
     rising outside them. With the linear kernel it is one `Linear`, which holds no training row.
 
     `C` weighs the other class's mean hinge loss and `ridge` the plane's squared norm, against
-    the mean squared value on its own class, so neither depends on the number of rows.
+    the mean squared value on its own class, so neither depends on the number of rows. `tol`
+    bounds the error of the kernel's low-rank form and of the duals' optimality conditions.
     """
 
     def __init__(
@@ -46,22 +47,23 @@ class TwinSVC(MarginClassifier):
         X, labels = self._read(X, y)
         if len(self.classes_) > 2:
             raise ValueError("Only binary classification is supported.")
-        self.predictor_ = (
-            Linear(*self._bisector(X, labels == 1))
-            if self.kernel == "linear"
-            else self._curved(X, labels == 1)
-        )
+        self.predictor_ = self.learn(X, labels)
         return self
+
+    def learn(self, X: Floats, labels: Ints) -> Linear | RisingTails:
+        """A model of rows that need no checking, which would take longer than the fit."""
+        if self.kernel == "linear":
+            return Linear(*self._bisector(X, labels == 1))
+        return self._curved(X, labels == 1)
 
     def _curved(self, X: Floats, is_event: Bools) -> RisingTails:
         lower, upper = _populated_range(X, is_event)
         X = np.clip(X, lower, upper)
-        basis = KernelBasis.spanning(Kernel(self.kernel, self.gamma, self.degree), X)
-        features = basis.features(X)
-        weights, intercept = self._bisector(features, is_event)
-        within = KernelExpansion(basis.kernel, basis.centres, basis.whitening @ weights, intercept)
-        trend = np.linalg.lstsq(X - X.mean(axis=0), features @ weights, rcond=1e-6)[0]
-        return RisingTails(within, lower, upper, trend)
+        kernel = Kernel(self.kernel, self.gamma, self.degree)
+        basis = KernelBasis.spanning(kernel, X, self.tol)
+        weights, intercept = self._bisector(basis.features, is_event)
+        trend = np.linalg.lstsq(X - X.mean(axis=0), basis.features @ weights, rcond=1e-6)[0]
+        return RisingTails(basis.expansion(weights, intercept), lower, upper, trend)
 
     def _bisector(self, features: Floats, is_event: Bools) -> tuple[Floats, float]:
         """Weights and intercept of the sum of both planes, each divided by its norm."""

@@ -1,6 +1,7 @@
 """Choosing among candidate models by cross-validation inside the training rows."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,21 @@ from hemacast.models.methods.base import Target, TrainingSet
 from hemacast.models.predictors.base import Predictor
 
 _FOLDS = 5
+_SEARCH_ROWS = 800
 
 Learner = Callable[[Floats, Ints], Predictor]
+
+
+def search_sample(patients: TrainingSet) -> TrainingSet:
+    """A large cohort picks its settings on a sample, which keeps every row of a rare class."""
+    labels, classes = patients.target.labels, patients.target.allowed.shape[1]
+    if len(labels) <= _SEARCH_ROWS:
+        return patients
+    shuffled = np.random.default_rng(patients.seed).permutation(len(labels))
+    drawn = [shuffled[labels[shuffled] == k][: _SEARCH_ROWS // classes] for k in range(classes)]
+    rows = np.sort(np.concatenate(drawn))
+    target = patients.target.take(rows)
+    return replace(patients, z=patients.z[rows], target=target, patients=patients.patients[rows])
 
 
 def held_out_scores(learn: Learner, patients: TrainingSet) -> Floats:

@@ -1,6 +1,5 @@
 """The twin SVM, with its kernel and parameters chosen by inner cross-validation."""
 
-from dataclasses import replace
 from itertools import product
 from typing import Any, Literal
 
@@ -13,12 +12,12 @@ from hemacast.models.methods.inner_choice import (
     calibrated_losses,
     first_good_enough,
     held_out_scores,
+    search_sample,
 )
 
 _KERNELS = ("linear", "rbf", "polynomial")  # in order of preference when they do equally well
 _PENALTIES = (0.3, 1.0, 3.0)
 _RIDGES = (0.3, 0.01)
-_SEARCH_ROWS_PER_CLASS = 500
 
 
 class TwinSvmOptions(MethodOptions):
@@ -42,22 +41,12 @@ def _settings(kernel: str, columns: int) -> list[dict[str, Any]]:
 def _learner(setting: dict[str, Any]) -> Learner:
     from hemacast.models.estimators.twin_svm import TwinSVC
 
-    return lambda z, labels: TwinSVC(**setting).fit(z, labels).predictor_
-
-
-def _search_sample(patients: TrainingSet) -> TrainingSet:
-    """A large cohort picks its settings on a sample, which keeps every row of a rare class."""
-    labels = patients.target.labels
-    shuffled = np.random.default_rng(patients.seed).permutation(len(labels))
-    drawn = [shuffled[labels[shuffled] == label][:_SEARCH_ROWS_PER_CLASS] for label in (0, 1)]
-    rows = np.sort(np.concatenate(drawn))
-    target = patients.target.take(rows)
-    return replace(patients, z=patients.z[rows], target=target, patients=patients.patients[rows])
+    return TwinSVC(**setting).learn
 
 
 def _fit(patients: TrainingSet, options: TwinSvmOptions) -> Fit:
     kernels = _KERNELS if options.kernel == "auto" else (options.kernel,)
-    sample = _search_sample(patients)
+    sample = search_sample(patients)
     finalists, losses = [], []
     for done, kernel in enumerate(kernels):
         settings, tried = _settings(kernel, patients.z.shape[1]), []

@@ -1,0 +1,36 @@
+"""The bee colony's search for C and gamma, on a synthetic cohort of the paper's size."""
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.training.synthetic_rows import synthetic_rows
+from hemacast.models.estimators.swarm_svm import LOWER, UPPER, SwarmSVC, label_folds
+
+TITLE = "ABC-SVM, 211 x 13"
+PEER = "mealpy's ABC with SVC on a precomputed kernel"
+ENVIRONMENT = "classic"
+
+_ROWS = 211
+_FOLDS = 10
+# The paper's thirteen, with albumin for the tumour's site, which would take three columns.
+_INPUTS = (
+    *("wbc", "lymphocytes", "monocytes", "neutrophils", "eosinophils", "basophils", "rbc"),
+    *("pt", "inr", "albumin", "tumor_length", "tumor_width", "tumor_thickness"),
+)
+
+
+def prepare():
+    z, labels = synthetic_rows("escc-grade", _INPUTS, _ROWS + 2000)
+    folds = [label_folds(labels[:_ROWS], np.arange(_ROWS), _FOLDS, seed) for seed in range(4)]
+    search = {"lower": LOWER, "upper": UPPER, "sources": 10, "cycles": 10, "folds_by_seed": folds}
+    unseen = {"unseen_z": z[_ROWS:], "unseen_labels": labels[_ROWS:]}
+    return {"z": z[:_ROWS], "labels": labels[:_ROWS], **search, **unseen}
+
+
+def train(data, seed):
+    svm = SwarmSVC("abc", int(data["sources"]), int(data["cycles"]), folds=_FOLDS)
+    return svm.set_params(random_state=seed).fit(data["z"], data["labels"])
+
+
+def quality(svm, data):
+    return roc_auc_score(data["unseen_labels"], svm.decision_function(data["unseen_z"]))

@@ -1,0 +1,14 @@
+"""Standardised synthetic rows, for comparisons whose papers used private cohorts."""
+
+import numpy as np
+
+from hemacast.models.arrays import Floats, Ints
+from hemacast.models.preprocessing import fit_scaling
+from hemacast.models.synthetic import synthetic_cohort
+from hemacast.models.tasks import task_named
+
+
+def synthetic_rows(task_name: str, inputs: tuple[str, ...], rows: int) -> tuple[Floats, Ints]:
+    cohort = synthetic_cohort(task_named(task_name), rows, seed=0)
+    values = cohort.matrix(inputs)
+    return fit_scaling(values, inputs, ())(values), np.unique(cohort.labels, return_inverse=True)[1]

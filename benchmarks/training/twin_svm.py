@@ -1,0 +1,32 @@
+"""Ten folds of an RBF twin SVM on a synthetic cohort of the paper's size."""
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.training.synthetic_rows import synthetic_rows
+from hemacast.models.estimators.twin_svm import TwinSVC
+from hemacast.models.evaluation.folds import splits
+
+TITLE = "Twin SVM, ten folds of 203 rows"
+PEER = "The same duals in cvxopt"
+ENVIRONMENT = "classic"
+
+
+def prepare():
+    inputs = ("ca19_9", "hemoglobin", "wbc", "hematocrit", "platelets")
+    z, labels = synthetic_rows("pancreatic-cancer", inputs, 203)
+    settings = {"gamma": 0.05, "C": 1.0, "ridge": 0.01}
+    return {"z": z, "labels": labels, "folds": np.arange(len(z)) % 10, **settings}
+
+
+def train(data, seed):
+    z, labels = data["z"], data["labels"]
+    svm = TwinSVC("rbf", **{name: float(data[name]) for name in ("gamma", "C", "ridge")})
+    held_out = np.empty(len(z))
+    for seen, unseen in splits(data["folds"]):
+        held_out[unseen] = svm.learn(z[seen], labels[seen]).scores(z[unseen])
+    return held_out
+
+
+def quality(held_out, data):
+    return roc_auc_score(data["labels"], held_out)
