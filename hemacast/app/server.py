@@ -11,9 +11,8 @@ import uvicorn
 from hemacast.app.demo import demo_in_background
 from hemacast.models.errors import Conflict
 from hemacast.settings import Settings
-from hemacast.store import keys
-from hemacast.store.database import Database, lock
-from hemacast.store.setup import open_database
+from hemacast.store.database import Database
+from hemacast.store.setup import create_first_key, open_database
 from hemacast.worker.embedded import embedded_worker
 
 _SHUTDOWN_SECONDS = 20
@@ -75,8 +74,6 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _show_first_key(database: Database) -> None:
     with database.write() as connection:
-        lock(connection, "keys")
-        if any(key["role"] == "admin" for key in keys.list_keys(connection)):
-            return
-        key = keys.create_key(connection, "first-admin", "admin", "installer")
-    print(f"Admin key (shown only this once): {key}", flush=True)
+        key = create_first_key(connection)
+    if key:
+        print(f"Admin key (shown only this once): {key}", flush=True)

@@ -7,7 +7,9 @@ from fastapi_offline import FastAPIOffline
 
 from hemacast.app import console, interop, limits
 from hemacast.app.api import (
+    audit,
     cohorts,
+    erasure,
     health,
     jobs,
     keys,
@@ -37,6 +39,8 @@ _ROUTERS = (
     jobs.router,
     monitoring.router,
     keys.router,
+    audit.router,
+    erasure.router,
     health.router,
     health.metrics_router,
     *console.ROUTERS,

@@ -4,6 +4,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,12 +22,14 @@ _SQLITE_PRAGMAS = (
     "secure_delete=ON",
     "journal_size_limit=67108864",
 )
-_POSTGRES_CONNECTION = {"connect_timeout": 2, "tcp_user_timeout": 5000, "keepalives_idle": 5}
+_SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_STATEMENT_SECONDS = 30
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.engine = _engine(url)
+    def __init__(self, url: str, patient: bool = False) -> None:
+        """`patient` lifts the limit on a statement's time, for migrations and backups."""
+        self.engine = _engine(url, None if patient else _STATEMENT_SECONDS)
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         return self._connection(writing=False)
@@ -50,27 +53,53 @@ class Database:
         except _OUTAGES as outage:
             message = "The database is unreachable, busy or full, so nothing was done. Try again."
             raise Unavailable("database_unavailable", message) from outage
+        except sa.exc.DatabaseError as error:
+            if getattr(error.orig, "sqlite_errorcode", None) not in _SQLITE_DAMAGE:
+                raise
+            message = "The database file is damaged. Move it aside and restore a backup."
+            raise Unavailable("database_damaged", message) from error
+
+    def scrub(self) -> bool:
+        """Whether deleted rows are now gone from the database's files; only SQLite can say so."""
+        if self.engine.dialect.name != "sqlite":
+            return False
+        try:
+            with self.read() as connection:
+                # secure_delete misses the copies that a page split leaves in a page's free space.
+                connection.exec_driver_sql("VACUUM")
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        except Unavailable:
+            return False
 
     def close(self) -> None:
         self.engine.dispose()
 
 
-def _engine(url: str) -> sa.Engine:
+def _engine(url: str, patience: float | None) -> sa.Engine:
     shared: dict[str, Any] = {"hide_parameters": True, "pool_timeout": 3, "max_overflow": 15}
     scheme, _, rest = url.partition("://")
     if scheme.startswith("postgres"):
-        return sa.create_engine(
-            f"postgresql+psycopg://{rest}",
-            connect_args=_POSTGRES_CONNECTION,
-            pool_pre_ping=True,
-            **shared,
-        )
+        from hemacast.store.postgres import postgres_engine  # SQLite sites skip the import.
+
+        return postgres_engine(rest, patience, **shared)
     if scheme != "sqlite":
         message = "HEMACAST_DATABASE_URL must start with postgresql:// or sqlite:///."
         raise InvalidInput("bad_setting", message)
+    _create_private(sa.make_url(url).database or "")
     engine = sa.create_engine(url, connect_args={"timeout": 10, "isolation_level": None}, **shared)
     sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _create_private(path: str) -> None:
+    """SQLite would make the file readable by all. Its journals take the file's mode."""
+    try:
+        Path(path).touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        pass
+    except OSError as error:
+        message = f"The database file cannot be created: {error.strerror}."
+        raise InvalidInput("bad_setting", message) from None
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

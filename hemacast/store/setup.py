@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -14,19 +14,31 @@ from alembic.util import CommandError
 from hemacast.models.errors import Conflict
 from hemacast.models.starters import shipped_starters
 from hemacast.settings import Settings
-from hemacast.store import activation, versions
+from hemacast.store import activation, keys, versions
 from hemacast.store.database import Database, lock
 
-_INSTALLER = "installer"
+INSTALLER = "installer"
 
 
 def open_database(settings: Settings) -> Database:
-    database = Database(settings.resolved_database_url())
-    with _alone_in_folder(database.engine.url), database.write() as connection:
+    url = settings.resolved_database_url()
+    with (
+        closing(Database(url, patient=True)) as database,
+        _alone_in_folder(database.engine.url),
+        database.write() as connection,
+    ):
         lock(connection, "setup")
         migrate(connection)
         _install_starters(connection)
-    return database
+    return Database(url)
+
+
+def create_first_key(connection: sa.Connection) -> str | None:
+    """An admin key, unless the database has ever had one."""
+    lock(connection, "keys")
+    if any(key["role"] == "admin" for key in keys.list_keys(connection)):
+        return None
+    return keys.create_key(connection, "first-admin", "admin", INSTALLER)
 
 
 def alembic_config(connection: sa.Connection) -> Config:
@@ -35,9 +47,9 @@ def alembic_config(connection: sa.Connection) -> Config:
     return config
 
 
-def migrate(connection: sa.Connection) -> None:
+def migrate(connection: sa.Connection, revision: str = "head") -> None:
     try:
-        command.upgrade(alembic_config(connection), "head")
+        command.upgrade(alembic_config(connection), revision)
     except CommandError:
         message = "The database was written by a newer release. Upgrade Hemacast."
         raise Conflict("newer_database", message) from None
@@ -61,4 +73,4 @@ def _install_starters(connection: sa.Connection) -> None:
     for task, path in shipped_starters().items():
         if not versions.list_versions(connection, task):
             version = versions.add_starter(connection, path)
-            activation.activate(connection, task, version, _INSTALLER)
+            activation.activate(connection, task, version, INSTALLER)

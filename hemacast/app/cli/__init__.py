@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from hemacast.app.cli import keys, models, scoring, serving, training
+from hemacast.app.cli import keys, maintenance, models, scoring, serving, training
 from hemacast.models.errors import Refusal
 
 
@@ -30,6 +30,7 @@ class _Hemacast(click.Group):
         models.activate,
         models.card,
         keys.keys,
+        *maintenance.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

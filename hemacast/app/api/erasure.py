@@ -1,0 +1,60 @@
+"""Erasing patient data."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from hemacast.app.access import TheCaller, guarded_router
+from hemacast.app.api.parameters import Body, TheTask
+from hemacast.app.service import TheService
+from hemacast.models.labs.panel import MAX_PATIENT_ID_LENGTH
+from hemacast.store import erasure
+from hemacast.store.database import Record
+
+router = guarded_router("admin", "Erasure")
+
+
+class Erased(BaseModel):
+    overwritten: bool = Field(
+        description="Whether the bytes have left the database's files. Never on PostgreSQL"
+    )
+
+
+class ErasedCohort(Erased):
+    task: str
+    cancelled_jobs: list[str]
+    erased_versions: list[int]
+    versions_holding_rows: list[int] = Field(description="Their artifacts were kept")
+    identical_cohorts: list[str] = Field(description="Other uploads of the same rows; kept")
+
+
+class ErasedPatient(Erased):
+    predictions: int
+
+
+class Patient(Body):
+    patient_id: str = Field(min_length=1, max_length=MAX_PATIENT_ID_LENGTH)
+
+
+@router.delete("/v1/cohorts/{id}", response_model=ErasedCohort)
+def erase_cohort(
+    id: str,
+    service: TheService,
+    caller: TheCaller,
+    artifacts: Annotated[bool, Query(description="Also erase versions that hold its rows")] = False,
+) -> Record:
+    """Cancels its unfinished jobs, and says what still holds its rows."""
+    return erasure.erase_cohort(service.database, id, caller.name, artifacts)
+
+
+@router.delete("/v1/models/{task}/versions/{n}/artifact", response_model=Erased)
+def erase_artifact(task: TheTask, n: int, service: TheService, caller: TheCaller) -> Record:
+    """The version can never answer again; its card stays. The active version is refused."""
+    return erasure.erase_version(service.database, task.name, n, caller.name)
+
+
+@router.post("/v1/erasures", response_model=ErasedPatient)
+def erase_patient(patient: Patient, service: TheService, caller: TheCaller) -> Record:
+    """Erases the predictions that carry exactly this `patient_id`, and their outcomes."""
+    return erasure.erase_patient(service.database, patient.patient_id, caller.name)

@@ -1,0 +1,153 @@
+"""Commands that look after the database."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from hemacast.app.cli.context import connect, operator, read_settings
+
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command()
+@click.option(
+    "--admin-key-file",
+    type=_NEW_FILE,
+    help="Write the first admin key here, so that `serve` never prints it.",
+)
+def migrate(admin_key_file: Path | None) -> None:
+    """Bring the database up to this release, and install the starter models."""
+    from hemacast.store.private_files import new_private_file
+    from hemacast.store.setup import create_first_key
+
+    with connect().write() as connection:
+        if admin_key_file and (key := create_first_key(connection)):
+            with new_private_file(admin_key_file) as draft:
+                draft.write_text(f"{key}\n")
+            click.echo(f"The first admin key is in {admin_key_file}. Read it, then delete it.")
+    click.echo("The database is up to date.")
+
+
+@click.command()
+@click.argument("file", type=_NEW_FILE)
+def backup(file: Path) -> None:
+    """Copy the whole database to a new file. The service may go on running."""
+    from hemacast.store.backup import back_up
+
+    back_up(read_settings().resolved_database_url(), file, operator())
+    click.echo(f"Backed up to {file}. It holds patient data.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Destroy what the database holds now.")
+def restore(file: Path, replace: bool) -> None:
+    """Fill the database from a backup. Stop the service first."""
+    from hemacast.store import backup
+
+    backup.restore(read_settings().resolved_database_url(), file, operator(), replace)
+    click.echo("Restored. Repeat any erasure or revocation that came after the backup.")
+
+
+@click.command()
+@click.option("--since", type=_DAY, help="The first day, in UTC.")
+@click.option("--until", type=_DAY, help="The last day, in UTC.")
+@click.option("--output", type=_NEW_FILE, help="A new file that only you can read.")
+def audit(since: datetime | None, until: datetime | None, output: Path | None) -> None:
+    """Print every action, and every prediction with its inputs, as CSV."""
+    from hemacast.app.audit_export import audit_csv
+    from hemacast.store.private_files import new_private_file
+
+    first, last = (moment.date() if moment else None for moment in (since, until))
+    if output is None:
+        sys.stdout.buffer.writelines(audit_csv(connect(), operator(), first, last))
+        return
+    with new_private_file(output) as draft, draft.open("wb") as file:
+        file.writelines(audit_csv(connect(), operator(), first, last))
+
+
+@click.group()
+def erase() -> None:
+    """Erase a cohort, a version's artifact or one patient's predictions."""
+
+
+@erase.command("cohort")
+@click.argument("cohort_id", required=False)
+@click.option("--artifacts", is_flag=True, help="Also erase the versions that hold its rows.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def erase_cohort(cohort_id: str | None, artifacts: bool, yes: bool) -> None:
+    """Erase a cohort and cancel its jobs. With no id, list the cohorts."""
+    from hemacast.store import erasure
+
+    if cohort_id is None:
+        _list_cohorts()
+        return
+    _confirm(yes)
+    report = erasure.erase_cohort(connect(), cohort_id, operator(), artifacts)
+    click.echo(f"Erased the cohort. Jobs cancelled: {len(report['cancelled_jobs'])}.")
+    for version in report["erased_versions"]:
+        click.echo(f"Erased the artifact of version {version}.")
+    for version in report["versions_holding_rows"]:
+        command = f"hemacast erase version {report['task']} {version}"
+        click.echo(f"Version {version} still holds its rows: {command}")
+    for copy in report["identical_cohorts"]:
+        click.echo(f"Another upload holds the same rows: hemacast erase cohort {copy}")
+    _echo_remains(report["overwritten"])
+
+
+@erase.command("version")
+@click.argument("task")
+@click.argument("version", type=int)
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def erase_version(task: str, version: int, yes: bool) -> None:
+    """Erase the artifact of a version that is not active. Its card stays."""
+    from hemacast.models.tasks import task_named
+    from hemacast.store import erasure
+
+    task_named(task)
+    _confirm(yes)
+    report = erasure.erase_version(connect(), task, version, operator())
+    click.echo(f"Erased the artifact of version {version}.")
+    _echo_remains(report["overwritten"])
+
+
+@erase.command("patient")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def erase_patient(yes: bool) -> None:
+    """Erase one patient's predictions. The id is read from standard input."""
+    from hemacast.store import erasure
+
+    # As an argument, it would stay in the shell's history and show in the list of processes.
+    patient_id = click.prompt("Patient id", err=True)
+    _confirm(yes)
+    report = erasure.erase_patient(connect(), patient_id, operator())
+    if not report["predictions"]:
+        raise click.ClickException("No prediction carries exactly that id.")
+    click.echo(f"Predictions erased, with their outcomes: {report['predictions']}.")
+    _echo_remains(report["overwritten"])
+
+
+def _confirm(yes: bool) -> None:
+    if not yes:
+        click.confirm("This cannot be undone. Erase?", abort=True, err=True)
+
+
+def _list_cohorts() -> None:
+    from hemacast.store.cohorts import list_cohorts
+
+    with connect().read() as connection:
+        for cohort in list_cohorts(connection, limit=2**31 - 1):
+            line = "{id}  {created_at:%Y-%m-%d}  {task}  {rows:,} rows  {name}"
+            click.echo(line.format_map(cohort))
+
+
+def _echo_remains(overwritten: bool) -> None:
+    if not overwritten:
+        click.echo("Its bytes stay in the database's files until that is vacuumed in full.")
+    click.echo("Earlier backups and exports still hold it.")
+
+
+COMMANDS = (migrate, backup, restore, audit, erase)

@@ -1,0 +1,155 @@
+"""Backup and restore. A backup is one SQLite file, whichever database it came from or goes to."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic.migration import MigrationContext
+
+from hemacast.models.errors import Conflict, InvalidInput, NotFound
+from hemacast.store import audit, tables
+from hemacast.store.database import Database, lock
+from hemacast.store.private_files import new_private_file
+from hemacast.store.setup import INSTALLER, migrate
+
+_ROWS_AT_ONCE = 200
+_REVISION_TABLE = "alembic_version"
+_OTHER_SESSIONS = sa.text(
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+    "AND application_name = current_setting('application_name') AND pid <> pg_backend_pid()"
+)
+
+
+def back_up(url: str, path: Path, actor: str) -> None:
+    """One moment of a database that may be in use. It is not migrated first."""
+    with closing(Database(url, patient=True)) as database, new_private_file(path) as draft:
+        with database.read() as source, _file(draft, "mode=rw") as target:
+            _begin_snapshot(source)
+            revision = _revision(source)
+            if revision is None:
+                message = (
+                    "This database is empty. Check HEMACAST_DATABASE_URL or HEMACAST_DATA_DIR."
+                )
+                raise NotFound("empty_database", message)
+            migrate(target, revision)
+            _copy(_schema(target), source, target)
+        with database.write() as connection:
+            audit.record(connection, actor, "database.backup")
+
+
+def restore(url: str, path: Path, actor: str, replace: bool = False) -> None:
+    """All or nothing, and the result is migrated to this release."""
+    with (
+        _file(path, "immutable=1") as source,
+        closing(Database(url, patient=True)) as database,
+    ):
+        revision, schema = _sound_revision(source), _schema(source)
+        _require_sole_use(database)
+        with database.write() as target:
+            lock(target, "setup")
+            if _holds_data(target) and not replace:
+                message = "This database holds data, which a restore would destroy. To do so, use "
+                raise Conflict("database_in_use", message + "--replace.")
+            ours = {*tables.metadata.tables, *schema.tables, _REVISION_TABLE}
+            present = sa.MetaData()
+            present.reflect(target, only=lambda name, _: name in ours)
+            present.drop_all(target)
+            migrate(target, revision)
+            _copy(schema, source, target)
+            migrate(target)
+            audit.record(target, actor, "database.restore")
+
+
+@contextmanager
+def _file(path: Path, mode: str) -> Iterator[sa.Connection]:
+    address = f"{path.resolve().as_uri()}?{mode}"
+    engine = sa.create_engine(
+        "sqlite://",
+        creator=lambda: sqlite3.connect(address, uri=True),
+        poolclass=sa.NullPool,
+        hide_parameters=True,
+    )
+    try:
+        with engine.begin() as connection:
+            yield connection
+    except sa.exc.OperationalError as error:
+        raise Conflict("backup_failed", f"The backup file cannot be used: {error.orig}.") from None
+
+
+def _begin_snapshot(connection: sa.Connection) -> None:
+    is_sqlite = connection.dialect.name == "sqlite"
+    begin = "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    connection.exec_driver_sql(begin)
+
+
+def _revision(connection: sa.Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def _sound_revision(backup: sa.Connection) -> str:
+    try:
+        is_sound = backup.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+        revision = _revision(backup) if is_sound else None
+    except sa.exc.DatabaseError:
+        revision = None
+    if revision is None:
+        message = "The file is damaged or is not a Hemacast backup, so nothing was restored."
+        raise InvalidInput("bad_backup", message)
+    return revision
+
+
+def _schema(backup: sa.Connection) -> sa.MetaData:
+    """The tables as of the backup's own revision, in types that both databases take."""
+    schema = sa.MetaData()
+    schema.reflect(backup, only=lambda name, _: name != _REVISION_TABLE)
+    for table in schema.tables.values():
+        for column in table.c:
+            if isinstance(column.type, sa.DateTime):
+                column.type = tables.UtcTime()
+            elif isinstance(column.type, sa.JSON):
+                column.type = sa.JSON(none_as_null=bool(column.nullable))
+            else:
+                column.type = column.type.as_generic()
+    return schema
+
+
+def _copy(schema: sa.MetaData, source: sa.Connection, target: sa.Connection) -> None:
+    for table in schema.sorted_tables:
+        rows = source.execute(table.select().execution_options(yield_per=_ROWS_AT_ONCE))
+        for page in rows.mappings().partitions():
+            target.execute(table.insert(), [dict(row) for row in page])
+
+
+def _require_sole_use(database: Database) -> None:
+    """A running server would go on answering from the models that it loaded before."""
+    with database.read() as connection:
+        if connection.dialect.name == "postgresql":
+            is_shared = bool(connection.scalar(_OTHER_SESSIONS))
+        else:
+            is_shared = not _lock_file(connection)
+    if is_shared:
+        message = "Hemacast is using this database. Stop every server and worker, then restore."
+        raise Conflict("database_in_use", message)
+
+
+def _lock_file(connection: sa.Connection) -> bool:
+    """Held until the connection closes. Any other open connection, however idle, prevents it."""
+    try:
+        for pragma in ("busy_timeout=1000", "locking_mode=EXCLUSIVE"):
+            connection.exec_driver_sql(f"PRAGMA {pragma}")
+        connection.exec_driver_sql("BEGIN EXCLUSIVE")
+    except sa.exc.OperationalError:
+        return False
+    return True
+
+
+def _holds_data(connection: sa.Connection) -> bool:
+    """More than what a first start installs."""
+    if _revision(connection) is None:
+        return False
+    events, predictions = tables.audit_events, tables.predictions
+    by_people = sa.select(events.c.id).where(events.c.actor != INSTALLER)
+    queries = by_people, sa.select(predictions.c.id)
+    return any(connection.scalar(query.limit(1)) for query in queries)

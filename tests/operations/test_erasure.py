@@ -1,0 +1,97 @@
+import random
+
+import sqlalchemy as sa
+
+from hemacast.store import tables
+from tests.support.panels import ANEMIA, predict
+from tests.support.sites import submit, upload
+from tests.support.synthetic import SURVIVAL, cohort_csv
+
+VERSIONS = f"/v1/models/{SURVIVAL}/versions"
+
+
+def bytes_on_disk(app):
+    return b"".join(path.read_bytes() for path in app.service.settings.data_dir.iterdir())
+
+
+def train(app, method=None):
+    job = {"method": method, "options": {"folds": 3}}
+    return app.run(submit(app.admin, SURVIVAL, cohort_csv(SURVIVAL), **job))
+
+
+def test_a_patient_goes_with_their_outcomes_and_others_stay(either_app):
+    app, once = either_app, {"Idempotency-Key": "1"}
+    theirs = predict(app.client, "A-1042", headers=once).json()["id"]
+    other = predict(app.client, "A-10420").json()["id"]
+    outcome = app.client.post(f"/v1/predictions/{theirs}/outcome", json={"anemia_type": "none"})
+    assert outcome.is_success
+    assert app.admin.post("/v1/erasures", json={"patient_id": "A-1042"}).json()["predictions"] == 1
+    assert [row["id"] for row in app.admin.get("/v1/predictions").json()] == [other]
+    assert predict(app.client, "A-1042", headers=once).json()["code"] == "prediction_erased"
+    with app.database.read() as connection:
+        assert connection.execute(tables.outcomes.select()).all() == []
+    trail = app.admin.get("/v1/audit")
+    assert trail.json()[0]["action"] == "patient.erase"
+    assert "A-1042" not in trail.text
+
+
+def test_an_erased_id_is_in_no_byte_of_the_sqlite_files(fresh_app):
+    """Enough rows, in no order, to split the index's pages."""
+    ids = [f"MARKER-{number:03}-" for number in random.Random(0).choices(range(40), k=1500)]
+    panels = [{"patient_id": patient_id, **ANEMIA.example} for patient_id in ids]
+    fresh_app.client.post(f"/v1/predict/{ANEMIA.name}/batch", json=panels).raise_for_status()
+    for patient_id in ids[:3]:
+        report = fresh_app.admin.post("/v1/erasures", json={"patient_id": patient_id}).json()
+        assert report == {"predictions": ids.count(patient_id), "overwritten": True}
+    remains = bytes_on_disk(fresh_app)
+    assert {one for one in set(ids) if one.encode() not in remains} == set(ids[:3])
+
+
+def test_erasing_a_cohort_cancels_its_jobs_and_names_what_holds_its_rows(either_app):
+    app = either_app
+    kernel, linear = train(app), train(app, "logistic")
+    waiting = app.admin.post("/v1/jobs", json={"cohort_id": kernel["cohort_id"]}).json()["id"]
+    report = app.admin.delete(f"/v1/cohorts/{kernel['cohort_id']}").json()
+    assert report["cancelled_jobs"] == [waiting]
+    assert report["versions_holding_rows"] == [kernel["version"]]
+    assert report["identical_cohorts"] == [linear["cohort_id"]]
+    assert app.admin.get(f"/v1/cohorts/{kernel['cohort_id']}").status_code == 404
+    assert app.admin.get(f"/v1/jobs/{waiting}").json()["state"] == "cancelled"
+
+    assert app.admin.delete(f"{VERSIONS}/1/artifact").is_success
+    assert app.admin.post(f"{VERSIONS}/1/activate").json()["code"] == "version_erased"
+    assert app.admin.get(f"{VERSIONS}/1/card").is_success
+
+
+def test_artifacts_go_on_request_but_never_the_active_one(fresh_app):
+    app = fresh_app
+    cohort = f"/v1/cohorts/{train(app)['cohort_id']}"
+    with app.database.read() as connection:
+        data = connection.scalar(sa.select(tables.cohorts.c.data))
+        artifact = connection.scalar(sa.select(tables.versions.c.artifact).filter_by(task=SURVIVAL))
+    samples = [blob[at : at + 40] for blob in (data, artifact) for at in (-3000, -2000)]
+    assert all(any(one in bytes_on_disk(app) for one in two) for two in (samples[:2], samples[2:]))
+    app.admin.post(f"{VERSIONS}/1/activate").raise_for_status()
+    assert app.admin.delete(f"{cohort}?artifacts=true").json()["code"] == "version_active"
+    assert app.admin.get(cohort).is_success
+
+    app.run(submit(app.admin, SURVIVAL, cohort_csv(SURVIVAL, seed=1), method="logistic"))
+    app.admin.post(f"{VERSIONS}/2/activate").raise_for_status()
+    assert app.admin.delete(f"{cohort}?artifacts=true").json()["erased_versions"] == [1]
+    assert app.admin.get(f"{VERSIONS}/1").json()["erased_at"]
+    assert not any(sample in bytes_on_disk(app) for sample in samples)
+
+
+def test_the_commands_ask_before_they_erase(fresh_app, hemacast):
+    url = fresh_app.service.settings.resolved_database_url()
+    predict(fresh_app.client, "A-1042")
+    assert hemacast(url, "erase", "patient", typed="A-1042\nn\n").exit_code == 1
+    assert ": 1." in hemacast(url, "erase", "patient", typed="A-1042\ny\n").stdout
+    assert "No prediction" in hemacast(url, "erase", "patient", "--yes", typed="A-1042\n").stderr
+
+    cohort_id = upload(fresh_app.admin, SURVIVAL, cohort_csv(SURVIVAL)).json()["id"]
+    assert hemacast(url, "erase", "cohort", cohort_id).exit_code == 1
+    assert cohort_id in hemacast(url, "erase", "cohort").stdout
+    assert hemacast(url, "erase", "cohort", cohort_id, "--yes").exit_code == 0
+    assert fresh_app.admin.get("/v1/cohorts").json() == []
+    assert "Activate another" in hemacast(url, "erase", "version", ANEMIA.name, 1, "--yes").stderr
