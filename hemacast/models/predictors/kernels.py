@@ -18,13 +18,23 @@ def squared_distances(rows: Floats, centres: Floats) -> Floats:
     return np.maximum(distances, 0, out=distances)
 
 
+def _waves(angles: Floats) -> Floats:
+    """Cosines and sines, shape (columns, rows, 2)."""
+    return np.stack([np.cos(angles.T), np.sin(angles.T)], axis=-1)
+
+
 @dataclass(frozen=True)
 class Kernel:
-    """`gamma` is the inverse squared width, or the polynomial's slope."""
+    """`gamma` is the inverse squared width, or the polynomial's slope.
+
+    `trend` adds that much of the linear kernel to the RBF or the wavelet. Those fade far from
+    their centres, so without it the most abnormal patient gets the most ordinary score.
+    """
 
     name: KernelName = "rbf"
     gamma: float = 1.0
     degree: int = 3
+    trend: float = 0.0
 
     def __call__(self, rows: Floats, centres: Floats) -> Floats:
         if self.name == "linear":
@@ -37,8 +47,13 @@ class Kernel:
         if self.name == "wavelet":
             # The product over inputs of cos(1.75 u) exp(-u^2 / 2), with u = (x - z) sqrt(2 gamma).
             frequency = 1.75 * np.sqrt(2 * self.gamma)
-            for column in range(rows.shape[1]):
-                gram *= np.cos(frequency * (rows[:, column, None] - centres[:, column]))
+            # cos(a - b) = cos a cos b + sin a sin b spares a cosine for every pair.
+            for left, right in zip(
+                _waves(frequency * rows), _waves(frequency * centres), strict=True
+            ):
+                gram *= left @ right.T
+        if self.trend:
+            gram += (self.trend * rows) @ centres.T
         return gram
 
 

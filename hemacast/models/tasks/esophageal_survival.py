@@ -2,6 +2,7 @@
 
 from hemacast.models.labs.catalogue import ESOPHAGEAL_BLOOD_VALUES
 from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.methods.som_amssa_kelm import SOM_AMSSA_KELM
 from hemacast.models.options import SurvivalOptions
 from hemacast.models.outcomes import Survival
 from hemacast.models.tasks.declaration import Diagnosis, Rule, Task
@@ -37,7 +38,7 @@ TASK = Task(
     inputs=(*ESOPHAGEAL_BLOOD_VALUES, "age", "sex", "tnm_stage"),
     outcome=Survival(),
     results=SURVIVAL_RESULTS,
-    methods=(LOGISTIC,),
+    methods=(SOM_AMSSA_KELM, LOGISTIC),
     options=SurvivalOptions,
     interpret=survival_finding,
     example={"age": 64, "sex": "male", "tnm_stage": "II", **EXAMPLE_BLOOD},
