@@ -6,13 +6,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from hemacast.models.arrays import Floats
+from hemacast.models.arrays import Floats, Ints
 from hemacast.models.methods.base import Fit, Method, MethodOptions, TrainingSet
 from hemacast.models.methods.inner_choice import (
     calibrated_losses,
     first_good_enough,
     held_out_scores,
+    search_sample,
 )
+from hemacast.models.predictors.base import Predictor
 from hemacast.models.swarm import MIN_POPULATION
 
 _FeatureSet = Literal["all", "screened", "scores"]
@@ -33,6 +35,7 @@ def _fit(patients: TrainingSet, options: AbcSvmOptions) -> Fit:
     from hemacast.models.estimators.swarm_svm import SwarmSVC
 
     feature_sets = _FEATURE_SETS if options.features == "auto" else (options.features,)
+    sample = search_sample(patients)
     # The folds that chose C and gamma flatter them, so the rows are dealt anew for calibration.
     redealt = replace(patients, seed=patients.seed + 1)
 
@@ -42,27 +45,32 @@ def _fit(patients: TrainingSet, options: AbcSvmOptions) -> Fit:
             iterations=options.iterations,
             features=feature_sets[done],
             random_state=patients.seed,
-        ).fit(
-            patients.z,
-            patients.target.labels,
-            patients.patients,
-            lambda share: patients.report((done + share) / len(feature_sets)),
         )
-        return svm, held_out_scores(svm.learn, redealt)
+
+        def report(share: float) -> None:
+            patients.report((done + share) / len(feature_sets))
+
+        def learn(z: Floats, labels: Ints) -> Predictor:
+            report(1)
+            return svm.learn(z, labels)
+
+        svm.fit(sample.z, sample.target.labels, sample.patients, report)
+        return svm, held_out_scores(learn, redealt)
 
     tuned = [tune(done) for done in range(len(feature_sets))]
     losses = [calibrated_losses(scores, patients.target) for _, scores in tuned]
     svm, held_out = tuned[first_good_enough(losses)]
-    is_read = svm.predictor_.projection.any(axis=1)
+    predictor = svm.learn(patients.z, patients.target.labels)
+    is_read = predictor.projection.any(axis=1)
     chosen = {
         "features": svm.features,
         "indicators": list(dict.fromkeys(np.array(patients.columns)[is_read].tolist())),
         "C": svm.C_,
-        "gamma": svm.gamma_ / svm.predictor_.projection.shape[1],
+        "gamma": svm.gamma_ / predictor.projection.shape[1],
         "inner_log_loss": dict(zip(feature_sets, np.mean(losses, axis=1).tolist(), strict=True)),
     }
     convergence = {f"Bee colony, {svm.features} features": svm.history_ for svm, _ in tuned}
-    return Fit(svm.predictor_, held_out, chosen, convergence)
+    return Fit(predictor, held_out, chosen, convergence)
 
 
 ABC_SVM = Method(
@@ -70,6 +78,6 @@ ABC_SVM = Method(
     "RBF support vector machine tuned by an artificial bee colony, after SOM screening",
     AbcSvmOptions,
     _fit,
-    max_rows=3000,
+    max_rows=5000,
     holds_rows=True,
 )
