@@ -4,13 +4,14 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 from hemacast.models.errors import NotFound
 from hemacast.models.synthetic import synthetic_cohort
 from hemacast.models.tasks import all_tasks
 from hemacast.models.tasks.declaration import Task
 from hemacast.settings import Settings
-from hemacast.store import activation, cohorts, jobs, keys, versions
+from hemacast.store import activation, cohorts, jobs, keys, sessions, versions
 from hemacast.store.database import Database
 from hemacast.worker.sender import Sender
 from hemacast.worker.submission import add_training
@@ -81,10 +82,16 @@ def _welcome(database: Database, url: str) -> str:
         with suppress(NotFound):
             keys.revoke_key(connection, _ACTOR, _ACTOR)
         key = keys.create_key(connection, _ACTOR, "admin", _ACTOR)
+        holder = keys.caller_with_key(connection, key)
+        assert holder is not None
+        link = sessions.start_session(connection, holder, "link")
+    hours = sessions.LIFETIMES["link"] / timedelta(hours=1)
     panel = json.dumps(all_tasks()[_SHOWN_TASK].example, separators=(",", ":"))
     return f"""
 The demo is ready. Its models learned from synthetic data: do not use it for patients.
 
+  Console:      {url}/sign-in/{link}
+                (signs you in; after {hours:g} hours, use the key)
   OpenAPI page: {url}/docs
   Key:          {key}
 

@@ -1,0 +1,15 @@
+"""The console: server-rendered pages over the same operations as the API."""
+
+from hemacast.app.console import assessing, cohorts, models, oversight, results, sign_in, training
+
+ROUTERS = (
+    sign_in.open_router,
+    sign_in.router,
+    assessing.router,
+    results.router,
+    models.router,
+    models.admin_router,
+    cohorts.router,
+    training.router,
+    oversight.router,
+)

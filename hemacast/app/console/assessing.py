@@ -1,0 +1,92 @@
+"""Choosing a task and filling in its form."""
+
+from collections.abc import Mapping
+
+from fastapi import Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from hemacast.app.access import caller_of
+from hemacast.app.answering import Order
+from hemacast.app.api.parameters import TheTask
+from hemacast.app.api.tasks import get_task, list_tasks
+from hemacast.app.console.guard import Typed, console_router
+from hemacast.app.console.pages import page, redirect
+from hemacast.app.console.panel_form import EXAMPLE_ID, field_groups, panel_from, typed_from
+from hemacast.app.console.results import recent_assessments, stored_assessment
+from hemacast.app.service import TheService, service_of
+from hemacast.models.errors import Refusal
+from hemacast.models.tasks import task_named
+from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
+
+router = console_router("clinician")
+
+_RECENT = 5
+
+
+@router.get("/")
+def home(request: Request, service: TheService) -> Response:
+    recent = recent_assessments(service, _RECENT)
+    return page(request, "home", described=list_tasks(service), recent=recent)
+
+
+@router.get("/assess/{task}")
+def empty_form(request: Request, task: TheTask) -> Response:
+    return _form(request, task, {})
+
+
+@router.post("/assess/{task}")
+async def assess(request: Request, task: TheTask, typed: Typed) -> Response:
+    return await _answer(request, task, typed)
+
+
+@router.get("/assess/{task}/example")
+def example_form(request: Request, task: TheTask) -> Response:
+    """It cannot be typed over, so none of its values can end up among a patient's."""
+    return _form(request, task, _example(task))
+
+
+@router.post("/assess/{task}/example")
+async def assess_example(request: Request, task: TheTask) -> Response:
+    return await _answer(request, task, _example(task))
+
+
+@router.get("/assessments/{id}/again")
+def corrected_form(request: Request, id: str, service: TheService) -> Response:
+    prediction = stored_assessment(service, id)
+    typed = typed_from(prediction["answer"]["inputs"])
+    typed["patient_id"] = prediction["patient_id"] or ""
+    return _form(request, task_named(prediction["task"]), typed, is_copy=True)
+
+
+def _example(task: Task) -> dict[str, str]:
+    return {"patient_id": EXAMPLE_ID} | {name: str(value) for name, value in task.example.items()}
+
+
+async def _answer(request: Request, task: Task, typed: Mapping[str, str]) -> Response:
+    order = Order(task.name, [panel_from(task, typed)], caller_of(request), "console")
+    try:
+        reply = await service_of(request).desk.answer_one(order)
+    except Refusal as refusal:
+        return await run_in_threadpool(_form, request, task, typed, refusal)
+    return redirect(f"/assessments/{reply.answer['id']}")
+
+
+def _form(
+    request: Request,
+    task: Task,
+    typed: Mapping[str, str],
+    refusal: Refusal | None = None,
+    is_copy: bool = False,
+) -> Response:
+    described = get_task(task, service_of(request))
+    return page(
+        request,
+        "assess",
+        refusal,
+        task=described,
+        groups=field_groups(task, described, typed, refusal.causes if refusal else ()),
+        typed=typed,
+        may_lack=int(MAX_MISSING_SHARE * sum(one.used for one in described.inputs)),
+        is_example=typed.get("patient_id") == EXAMPLE_ID,
+        is_copy=is_copy,
+    )

@@ -1,0 +1,97 @@
+"""Uploading a cohort and correcting how it is read. The file itself is never kept."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+from starlette.datastructures import UploadFile
+
+from hemacast.app import limits
+from hemacast.app.access import TheCaller, caller_of
+from hemacast.app.api.parameters import TheTask
+from hemacast.app.api.tasks import download_cohort_template
+from hemacast.app.console.guard import Typed, console_router
+from hemacast.app.console.pages import page, redirect
+from hemacast.app.console.reading_form import column_rows, reading_from
+from hemacast.app.importing import store_cohort
+from hemacast.app.service import TheService, service_of
+from hemacast.models.errors import InvalidInput, Refusal
+from hemacast.models.tables import Survey, TableFile, read_cohort, survey
+from hemacast.models.tables.limits import MAX_FILES, check_limit
+from hemacast.models.tasks.declaration import Task
+from hemacast.store import cohorts, erasure
+
+router = console_router("admin")
+
+
+async def _chosen_files(request: Request) -> list[TableFile]:
+    uploads = (await request.form()).getlist("file")
+    check_limit(len(uploads), MAX_FILES, "files")
+    return [
+        TableFile(upload.filename, await upload.read())
+        for upload in uploads
+        if isinstance(upload, UploadFile) and upload.filename
+    ]
+
+
+@router.get("/cohorts")
+def list_cohorts(request: Request, service: TheService) -> Response:
+    with service.database.read() as connection:
+        stored = cohorts.list_cohorts(connection)
+    return page(request, "cohorts", cohorts=stored)
+
+
+@router.get("/upload/{task}")
+def upload_form(request: Request, task: TheTask) -> Response:
+    return _form(request, task, {}, [], [])
+
+
+@router.get("/upload/{task}/template")
+def download_template(task: TheTask) -> Response:
+    return download_cohort_template(task)
+
+
+@router.post("/upload/{task}", max_body_size=limits.UPLOAD_BODY)
+def upload(
+    request: Request,
+    task: TheTask,
+    typed: Typed,
+    files: Annotated[list[TableFile], Depends(_chosen_files)],
+) -> Response:
+    """Shows how the files are read, or stores them. Each try sends them again."""
+    surveys: list[Survey] = []
+    try:
+        if not files:
+            raise InvalidInput("no_files", "Choose the file. It is not kept between tries.")
+        reading = reading_from(typed)
+        surveys = [survey(task, file, reading) for file in files]
+        if typed.get("step") != "store":
+            return _form(request, task, typed, files, surveys)
+        cohort, report = read_cohort(task, files, reading)
+    except Refusal as refusal:
+        return _form(request, task, typed, files, surveys, refusal)
+    actor, name = caller_of(request).name, typed.get("name")
+    with service_of(request).database.write() as connection:
+        cohort_id = store_cohort(connection, task.name, files, cohort, report, actor, name)
+    return redirect(f"/cohorts/{cohort_id}")
+
+
+@router.post("/cohorts/{id}/erase")
+def erase(
+    request: Request, id: str, typed: Typed, service: TheService, caller: TheCaller
+) -> Response:
+    erased = erasure.erase_cohort(service.database, id, caller.name, "artifacts" in typed)
+    return page(request, "erased", erased=erased)
+
+
+def _form(
+    request: Request,
+    task: Task,
+    typed: Mapping[str, str],
+    files: Sequence[TableFile],
+    surveys: Sequence[Survey],
+    refusal: Refusal | None = None,
+) -> Response:
+    names = [file.name for file in files]
+    read = list(zip(names, surveys, column_rows(task, surveys), strict=False))
+    return page(request, "upload", refusal, task=task, typed=typed, read=read)

@@ -1,0 +1,116 @@
+"""A stored answer, arranged for its page. Nothing here scores a patient."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from hemacast.models.assessment import Answer
+from hemacast.models.clinical.critical import CRITICAL_CODES
+from hemacast.models.labs.analyte import Quantity, Range
+from hemacast.models.labs.catalogue import ANALYTES, QUANTITIES
+from hemacast.models.tasks.declaration import ADULT_AGE
+
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+_TONES = {"undetermined": "caution", "low": "calm", "none": "calm", "not_suspected": "calm"}
+
+
+class ValueRow(NamedTuple):
+    name: str
+    read: Mapping[str, Any]
+    reference: Range | None
+    side: str  # "low" or "high" if it is outside a range
+    is_critical: bool
+
+
+@dataclass(frozen=True)
+class Explanation:
+    answer: Answer
+
+    @property
+    def tone(self) -> str:
+        return _TONES.get(self.answer["result"], "alert")
+
+    @property
+    def critical(self) -> list[str]:
+        return [w["message"] for w in self.answer["warnings"] if w["code"] in CRITICAL_CODES]
+
+    @property
+    def cautions(self) -> list[str]:
+        """The page's banner gives the warning of a synthetic model."""
+        elsewhere = (*CRITICAL_CODES, "synthetic_model")
+        return [w["message"] for w in self.answer["warnings"] if w["code"] not in elsewhere]
+
+    @property
+    def is_overruled(self) -> bool:
+        """If so, the model's reassuring figures are not drawn."""
+        is_undetermined = self.answer["result"] == "undetermined"
+        return is_undetermined and bool(self.critical) and not self.answer.get("differential")
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """The summary, without the warnings that the page sets apart."""
+        summary = self.answer["summary"]
+        for message in (*self.critical, *self.cautions):
+            summary = summary.replace(message, "")
+        return _SENTENCE_END.split(" ".join(summary.split()))
+
+    @property
+    def classes(self) -> list[tuple[str, float]]:
+        """Likeliest first. Whether there is anemia at all is a rule's answer, not an estimate."""
+        shares = self.answer.get("probabilities", {})
+        estimated = [(name, share) for name, share in shares.items() if name != "none"]
+        return sorted(estimated, key=lambda pair: -pair[1])
+
+    @property
+    def ratio_decades(self) -> float:
+        """The likelihood ratio's place on a scale from 0.01 to 100."""
+        return math.log10(min(max(self.answer["likelihood_ratio"], 0.01), 100))
+
+    @property
+    def has_adult_ranges(self) -> bool:
+        is_pregnant = self._given("pregnancy_trimester") not in (None, "0")
+        age = self._given("age")
+        return not is_pregnant and (age is None or age >= ADULT_AGE)
+
+    @cached_property
+    def values(self) -> list[ValueRow]:
+        """Critical first, then outside the reference range, then imputed, then the rest."""
+        rows = [self._row(name) for name in ANALYTES if name in self.answer["inputs"]]
+        return sorted(
+            rows,
+            key=lambda row: (not row.is_critical, not row.side, row.read["source"] != "imputed"),
+        )
+
+    def _given(self, name: str) -> Any:
+        return self.answer["inputs"].get(name, {}).get("value")
+
+    def _row(self, name: str) -> ValueRow:
+        read, quantity = self.answer["inputs"][name], QUANTITIES.get(name)
+        if quantity is None or read["source"] == "imputed":
+            return ValueRow(name, read, None, "", False)
+        reference = self._reference(quantity)
+        critical_side = _side(read, quantity.critical)
+        side = critical_side or (_side(read, reference) if reference else "")
+        return ValueRow(name, read, reference, side, bool(critical_side))
+
+    def _reference(self, quantity: Quantity) -> Range | None:
+        """With no sex given, the span of both sexes' ranges."""
+        sex = self._given("sex")
+        sexes = [sex == "male"] if sex else [False, True]
+        ranges = [limits for male in sexes if (limits := quantity.reference_for(male))]
+        if not ranges or not self.has_adult_ranges:
+            return None
+        return min(low for low, _ in ranges), max(high for _, high in ranges)
+
+
+def _side(read: Mapping[str, Any], limits: Range) -> str:
+    """A bound such as <5 is outside only if all that it allows is."""
+    value, comparator = read["value"], read.get("comparator", "")
+    if comparator in ("<", ">"):
+        value = math.nextafter(value, math.inf if comparator == ">" else -math.inf)
+    if value < limits[0] and ">" not in comparator:
+        return "low"
+    return "high" if value > limits[1] and "<" not in comparator else ""

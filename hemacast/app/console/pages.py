@@ -1,0 +1,50 @@
+"""Rendering a page."""
+
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hemacast.app.cards import formats
+from hemacast.app.console import words
+from hemacast.app.console.cookies import SESSION, form_token
+from hemacast.app.problems import status_of
+from hemacast.app.service import service_of
+from hemacast.models.errors import Refusal
+from hemacast.models.tasks import all_tasks
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+}
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(formats.FILTERS | words.FILTERS)
+_TEMPLATES.globals["tasks"] = all_tasks()
+
+
+def page(
+    request: Request, template: str, refusal: Refusal | None = None, **context: Any
+) -> Response:
+    """With a refusal, the page has its status and shows its causes."""
+    shared = {
+        "person": request.scope.get("caller"),
+        "csrf": form_token(SESSION.read(request)),
+        "demo": service_of(request).settings.demo,
+        "causes": refusal.causes if refusal else (),
+    }
+    html = _TEMPLATES.get_template(f"{template}.html").render(shared | context)
+    return HTMLResponse(html, status_of(refusal) if refusal else 200, _HEADERS)
+
+
+def redirect(path: str) -> Response:
+    return RedirectResponse(path, 303, _HEADERS)

@@ -1,0 +1,66 @@
+"""The API's names, as a person reads them."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from hemacast.app.cards.formats import amount
+from hemacast.models.labs.analyte import Range
+from hemacast.models.labs.catalogue import ANALYTES
+from hemacast.models.tasks.wording import percent
+
+_LABELS = {name: analyte.label for name, analyte in ANALYTES.items()}
+_TERSE_NAMES = [name for name, label in _LABELS.items() if name != label.lower()]
+_TERSE = re.compile(rf"\b({'|'.join(_TERSE_NAMES)})\b")
+_POWER = re.compile(r"10\*([0-9]+)")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RESULTS = {
+    "high": "High risk",
+    "low": "Low risk",
+    "none": "No anemia",
+    "other": "Anemia of another cause",
+    "poor": "Poorly differentiated",
+    "moderate": "Moderately differentiated",
+    "well": "Well differentiated",
+}
+_EVIDENCE = {
+    "site-cohort": "This site's cohort",
+    "public-cohort": "Public cohort, not this site's",
+    "synthetic": "Synthetic data",
+}
+
+
+def unit(text: str) -> str:
+    text = _POWER.sub(lambda power: "10" + power[1].translate(_RAISED), text)
+    return text.replace("/uL", "/\N{MICRO SIGN}L")
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def in_words(message: str) -> str:
+    """A warning or an error, with the labels that the form uses."""
+    return sentence(unit(_TERSE.sub(lambda name: _LABELS[name[0]], message)))
+
+
+def span(limits: Range) -> str:
+    return "\N{EN DASH}".join(map(amount, limits))
+
+
+def moment(time: datetime) -> str:
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "unit": unit,
+    "sentence": sentence,
+    "in_words": in_words,
+    "span": span,
+    "moment": moment,
+    "measured": lambda value: f"{value:.0f}" if value >= 10_000 else f"{value:.5g}",
+    "chance": percent,
+    "label": lambda name: _LABELS.get(name, name),
+    "result": lambda name: _RESULTS.get(name) or sentence(name.replace("_", " ")),
+    "evidence": _EVIDENCE.__getitem__,
+}
