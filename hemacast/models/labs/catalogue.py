@@ -110,7 +110,12 @@ def _stage(roman: str, digit: int) -> str:
 
 
 _CHOICES = (
-    Choice("sex", "Sex", {"female": 0, "male": 1}, {"female": "f|w|woman|weiblich", "male": "m|man|männlich"}),
+    Choice(
+        "sex",
+        "Sex",
+        {"female": 0, "male": 1},
+        {"female": "f|w|woman|weiblich", "male": "m|man|männlich"},
+    ),
     Choice(
         "tnm_stage",
         "TNM stage",

@@ -1,6 +1,7 @@
 """A column's cells, held so that each distinct one is parsed once."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -19,16 +20,21 @@ _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
 
 class Cells(NamedTuple):
     distinct: list[Cell]
-    index: Ints  # into `distinct`, for each row
+    places: Ints  # in `distinct`, for each row
 
 
 def as_text(cell: Cell) -> str:
     return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
 
 
+def exact_text(number: float) -> str:
+    """With an exponent, so that its point says nothing of how the file's text is written."""
+    return f"{number:.14e}"
+
+
 def as_code(cell: Cell) -> str:
     """The same for "Male " and "male", and for 1, "1" and "1.0"."""
-    text = " ".join(as_text(cell).split()).casefold()
+    text = " ".join(unicodedata.normalize("NFKC", as_text(cell)).split()).casefold()
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 

@@ -12,7 +12,7 @@ from hemacast.models.labs.cohort import LABEL_SEPARATOR
 from hemacast.models.tables.cells import Blanks, as_code
 from hemacast.models.tables.column import Column
 from hemacast.models.tables.reading import MISSING
-from hemacast.models.tables.vocabulary import DIED
+from hemacast.models.tables.vocabulary import DIED, DIED_IN_5_YEARS
 
 _LONGEST = 200
 _NUMERIC_CODE = re.compile(r"-?[0-9]{1,2}").fullmatch
@@ -34,7 +34,7 @@ def level_named(choice: Choice, text: str, sets_allowed: bool) -> str | None:
 
 
 def _code(choice: Choice, text: str) -> float | None:
-    spellings = (text, text.replace(" ", "_"), text.replace("_", " "))
+    spellings = (text, text.replace(" ", "_"), text.replace("_", " "), text.rstrip("."))
     return next((code for code in map(choice.code, spellings) if code is not None), None)
 
 
@@ -51,7 +51,7 @@ def read_codes(
         as_code(code): level_named(choice, word, sets_allowed)
         for code, word in column.meaning.legend.items()
     }
-    is_unclear = column.meaning.unclear_coding and choice.levels is DIED.levels
+    is_unclear = _is_unclear(column, choice)
     if is_unclear:  # "Alive (1=yes)" says what 1 stands for, but not whether that is death
         words = {as_code(code): word.lower() for code, word in column.meaning.legend.items()}
         legend = {code: None if _YES_OR_NO(words[code]) else legend[code] for code in legend}
@@ -70,7 +70,7 @@ def read_codes(
 
     codes = [as_code(cell) for cell in column.cells.distinct]
     levels = [level(code) for code in codes]
-    index = column.cells.index
+    index = column.cells.places
     values = [choice.levels[name.split(LABEL_SEPARATOR)[0]] if name else np.nan for name in levels]
     column.values = np.array(values, dtype=float)[index]
     column.texts = np.array([name or "" for name in levels], dtype=str)[index]
@@ -80,12 +80,16 @@ def read_codes(
         column.reject(unknown, "unknown_level", f"is not one of {_advice(choice)}")
 
 
+def _is_unclear(column: Column, choice: Choice) -> bool:
+    return column.meaning.unclear_coding and choice in (DIED, DIED_IN_5_YEARS)
+
+
 def _refuse_unknown_coding(
     column: Column, choice: Choice, codes: list[str], unknown: Bools, is_cohort: bool
 ) -> None:
     """A stray word is one bad cell. An unknown coding puts every cell in doubt."""
     places, firsts, uses = np.unique(
-        column.cells.index[unknown], return_index=True, return_counts=True
+        column.cells.places[unknown], return_index=True, return_counts=True
     )
     numeric = {codes[place] for place in places if _NUMERIC_CODE(codes[place])}
     many = unknown.sum() >= max(_RECURRING, _MAX_UNKNOWN_SHARE * (column.present | unknown).sum())
@@ -100,6 +104,8 @@ def _refuse_unknown_coding(
     else:
         rows = column.rows(np.sort(np.flatnonzero(unknown)[firsts]))
         what = f"labels whose meaning is not known, first in {rows}"
+    if _is_unclear(column, choice):
+        what += ". Its header leaves open which of them stands for death"
     raise column.refusal("unknown_labels", f"has {what}. The levels are {_advice(choice)}.")
 
 

@@ -44,6 +44,10 @@ class Column:
         return ~np.isnan(self.values)
 
     @property
+    def exact(self) -> Bools:
+        return self.present if self.comparators is None else self.present & (self.comparators == "")
+
+    @property
     def rejected(self) -> Bools:
         return np.asarray(np.any([np.zeros(len(self.values), bool), *self.set_aside.values()], 0))
 
@@ -62,7 +66,7 @@ class Column:
 
     def flag(self, name: str) -> str:
         """The flag that maps this column to `name`."""
-        is_typable = self.header and shown(self.header) == self.header and "=" not in self.header
+        is_typable = self.header and shown(self.header) == self.header
         header = self.header if is_typable else f"#{self.position}"
         return f'--column "{header}={name}"'
 

@@ -5,16 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hemacast.models.arrays import Floats
+from hemacast.models.errors import InvalidInput
 from hemacast.models.labs.analyte import Quantity
 from hemacast.models.labs.units import is_percent
+from hemacast.models.outcomes import FOLLOW_UP
 from hemacast.models.tables.column import Column
 from hemacast.models.tables.headers import takes_unit
 from hemacast.models.tables.reading import IGNORE
-from hemacast.models.tables.vocabulary import FOLLOW_UP
 
 MIN_VALUES = 20
-FROM_NAME = "our name for it"
-FROM_VALUES = "the values"
+BY_DEFAULT = "by default"
+FROM_FLAG = "from --unit"
+FROM_HEADER = "from the header"
+FROM_CELLS = "from the cells"
+FROM_VALUES = "from the values"
 # Where any real cohort's median share of the white cells lies.
 _MEDIAN_PERCENT = {
     "neutrophils": (20, 95),
@@ -45,15 +49,20 @@ def find_unit(
     if written is not None:
         if not takes_unit(quantity, written):
             raise evidence.needs_unit("has a unit or a remark in its header that is not known")
-        return evidence.stated(ColumnUnit(written, "the header"), is_cohort)
+        if is_cohort:  # patients to be scored may all be unusual
+            evidence.confirm(written)
+        return ColumnUnit(written, FROM_HEADER)
     if quantity is FOLLOW_UP:
         raise evidence.needs_unit("has no unit of time")
     is_our_name = column.header.lower().replace(" ", "_") == quantity.name
-    if column.header == quantity.name or (is_our_name and evidence.median is None):
-        return evidence.stated(ColumnUnit(quantity.unit, FROM_NAME), is_cohort)
-    if len(evidence.candidates) == 1:
-        return evidence.stated(ColumnUnit(quantity.unit, FROM_NAME), is_cohort)
-    return evidence.inferred()
+    if column.header == quantity.name:
+        if is_cohort or evidence.points_elsewhere():
+            evidence.confirm(quantity.unit)
+    elif len(evidence.candidates) == 1:
+        evidence.confirm(quantity.unit)
+    elif not is_our_name or evidence.median is not None:
+        return evidence.inferred()
+    return ColumnUnit(quantity.unit, BY_DEFAULT)
 
 
 class _Evidence:
@@ -62,6 +71,7 @@ class _Evidence:
         self._quantity = quantity
         positive = numbers[numbers > 0]  # zero is zero in every unit
         is_enough = len(numbers) >= MIN_VALUES and len(positive) >= MIN_VALUES / 4
+        self._is_yes_or_no = bool((positive == 1).all())
         self.median = float(np.median(positive)) if is_enough else None
         units = quantity.units[:1] if quantity.name == "age" else quantity.units
         by_factor = {quantity.factor(unit): unit for unit in reversed(units)}
@@ -79,7 +89,7 @@ class _Evidence:
         return low <= self.median * (self._quantity.factor(unit) or 1) <= high
 
     def flagged(self, unit: str, written: str | None) -> ColumnUnit:
-        quantity, chosen = self._quantity, ColumnUnit(unit, "--unit")
+        quantity, chosen = self._quantity, ColumnUnit(unit, FROM_FLAG)
         if written is not None and takes_unit(quantity, written):
             if quantity.factor(written) == quantity.factor(unit):
                 return chosen
@@ -87,23 +97,29 @@ class _Evidence:
             if self._fits(unit) == self._fits(written):
                 complaint = "has one unit in its header and another in --unit. Change one of them."
                 raise self._column.refusal("unit_conflict", complaint)
-            return chosen if self._fits(unit) else ColumnUnit(written, "the header")
+            return chosen if self._fits(unit) else ColumnUnit(written, FROM_HEADER)
         confirms_name = self._column.header == quantity.name and quantity.factor(unit) == 1
         if self._fits(unit) or not self._fitting or confirms_name:
             return chosen
         raise self.needs_unit(f"does not fit the unit in --unit{self._hint()}")
 
-    def stated(self, stated: ColumnUnit, is_cohort: bool) -> ColumnUnit:
-        # Patients to be scored may all be unusual, so only a better unit counts against theirs.
-        if self._fits(stated.unit) or not (is_cohort or self._fitting):
-            return stated
-        unit = stated.unit or "a plain number"
-        raise self.needs_unit(f"should be in {unit}, but its values are not{self._hint()}")
+    def confirm(self, unit: str) -> None:
+        if not self._fits(unit):
+            expected = f"in {unit}" if unit else "a plain number"
+            raise self.needs_unit(f"should be {expected}, but its values are not{self._hint()}")
+
+    def points_elsewhere(self) -> bool:
+        """Whether another unit explains the values better than unusual patients do."""
+        if self.median is None or not self._fitting:
+            return False
+        low, high = self._quantity.bare or self._quantity.possible
+        shares = [unit for unit in self._fitting if is_share(self._quantity, unit)]
+        return bool(shares) or not low <= self.median <= high
 
     def inferred(self) -> ColumnUnit:
         if self.median is None:
             raise self.needs_unit(f"has no unit, and under {MIN_VALUES} values to tell it from")
-        if not self._fitting:
+        if not self._fitting or self._is_yes_or_no:
             raise self.needs_unit("has no unit, and its values fit no usual one")
         if len(self._fitting) > 1:
             raise self.needs_unit(f"has no unit{self._hint()}")
@@ -113,7 +129,7 @@ class _Evidence:
         fitting = " or ".join(unit or "1" for unit in self._fitting)
         return f": they would fit {fitting}" if fitting else ""
 
-    def needs_unit(self, complaint: str) -> Exception:
+    def needs_unit(self, complaint: str) -> InvalidInput:
         shares = ["%"] if self._quantity.name in _MEDIAN_PERCENT else []
         units = ", ".join(unit or "1" for unit in (*self._quantity.units, *shares))
         return self._column.refusal(

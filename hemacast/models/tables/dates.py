@@ -43,8 +43,8 @@ class Dates:
         days = {text: _day(parts, order or "", today) for text, parts in self._parts.items()}
         self._check_not_half_converted(days)
         values = [np.nan if text is None else days[text] for text in self._texts]
-        column.values = np.array(values, dtype=float)[column.cells.index]
-        filled = np.array([text is not None for text in self._texts])[column.cells.index]
+        column.values = np.array(values, dtype=float)[column.cells.places]
+        filled = np.array([text is not None for text in self._texts])[column.cells.places]
         column.reject(filled & ~column.present, "not_a_date", "is not a full date in the past")
 
     def _check_years(self) -> None:

@@ -50,6 +50,8 @@ class Grid:
             n: defaultdict(itertools.count().__next__) for n in known
         }
         self._indices: dict[int, list[Ints]] = {n: [np.empty(0, np.int64)] for n in known}
+        kinds = [reader.kinds.get(found.name) if found else None for found in self.meanings]
+        self._probes = [n for n, kind in enumerate(kinds) if isinstance(kind, Quantity)][:3] or [0]
         self._read_body()
         self._settle_faults()
         self.row_numbers = np.array(self._numbers, dtype=np.int64)
@@ -64,11 +66,12 @@ class Grid:
         distinct = list(self._codes[position])
         for unused in np.flatnonzero(np.bincount(index, minlength=len(distinct)) == 0):
             distinct[unused] = ""
+        longest = max(len(cell) for cell in distinct if isinstance(cell, str))
+        limits.check_limit(longest, limits.MAX_CELL_CHARACTERS, "characters in a cell")
         return Cells(distinct, index)
 
     def _read_body(self) -> None:
-        kinds = [self._reader.kinds.get(found.name) if found else None for found in self.meanings]
-        probe = next((n for n, kind in enumerate(kinds) if isinstance(kind, Quantity)), 0)
+        probe = self._probes[0]
         width = len(self.layout.headers)
         batch: list[Sequence[Cell]] = []
         for number, row in enumerate(self.layout.body, self.layout.header_row + 1):
@@ -90,6 +93,7 @@ class Grid:
 
     def _store(self, batch: list[Sequence[Cell]]) -> None:
         limits.check_limit(len(self), limits.MAX_ROWS, "rows")
+        limits.check_limit(len(self) * len(self.meanings), limits.MAX_CELLS, "cells")
         for position, column in enumerate(zip(*batch, strict=True)):
             if (codes := self._codes.get(position)) is not None:
                 found = np.fromiter(map(codes.__getitem__, column), np.int64, len(column))
@@ -98,7 +102,6 @@ class Grid:
 
     def _is_skipped(self, row: Sequence[Cell], number: int) -> bool:
         """Whether an unusual row is no patient's. Notes the fault of one that may be."""
-        limits.check_limit(len(row), limits.MAX_COLUMNS, "columns")
         limits.check_limit(number, limits.MAX_LINES, "lines")
         if row.count("") == len(row) or not (texts := list(filter(None, map(as_text, row)))):
             return True
@@ -106,9 +109,7 @@ class Grid:
             return True
         if len(texts) == 1 and self._width > 2 and _is_prose(texts[0]):
             self.faults[len(self)] = _NOTE
-        elif any(map(as_text, row[len(self.layout.headers) :])) or (
-            len(row) < self._width and not self._pad
-        ):
+        elif any(map(as_text, row[len(self.layout.headers) :])):
             self.faults[len(self)] = RAGGED
         return False
 
@@ -120,14 +121,19 @@ class Grid:
         if not self._numbers and len(self._header_rows) == 1 and self._take_units(row):
             self._header_rows.append(codes)
             return True
-        names = {found.name for text in row if (found := self._reader.meaning(as_text(text)))}
-        if len(names.intersection(self._reader.kinds)) > 1:
+        if self._names_in([row[n] for n in self._probes if n < len(row)]) and (
+            len(self._names_in(row)) > 1
+        ):
             message = (
                 f"Row {number} is a second header that differs from the first. "
                 "Give each table one header row and a file of its own."
             )
             raise InvalidInput("second_header", message)
         return False
+
+    def _names_in(self, row: Sequence[Cell]) -> set[str]:
+        meanings = filter(None, (self._reader.meaning(as_text(cell)) for cell in row))
+        return {meaning.name for meaning in meanings}.intersection(self._reader.kinds)
 
     def _take_units(self, row: Sequence[Cell]) -> bool:
         """Read a row of units under the header, if this is one."""
@@ -155,10 +161,12 @@ class Grid:
                 self._summaries[len(self)] = word[1].lower()
 
     def _settle_faults(self) -> None:
-        # A row with one more, empty, cell than the others may have had a cell split in two.
+        # One cell more or fewer than the other rows may have shifted every cell after it.
         lengths = np.array(self._lengths, dtype=np.int64)
-        usual = max(int(np.bincount(lengths, minlength=1).argmax()), len(self.layout.headers))
-        self.faults |= dict.fromkeys(np.flatnonzero(lengths > usual).tolist(), RAGGED)
+        full = np.bincount(lengths, minlength=self._width + 1)[self._width :]
+        usual = self._width + int(full.argmax())
+        ragged = lengths > max(usual, len(self.meanings)) if self._pad else lengths != usual
+        self.faults = dict.fromkeys(np.flatnonzero(ragged).tolist(), RAGGED) | self.faults
         uses = Counter(self._summaries.values())
         most = max(3, _MAX_SUMMARY_SHARE * len(self))
         self.faults |= {n: _SUMMARY for n, word in self._summaries.items() if uses[word] <= most}
@@ -173,7 +181,7 @@ def _starts_as_number(cell: Cell) -> bool:
 
 
 def _is_prose(text: str) -> bool:
-    return not is_figure(text) and (" " in text or text.startswith("#") or text == "\x1a")
+    return not is_figure(text) and (" " in text or not text[0].isalnum())
 
 
 def _codes(row: Sequence[Cell]) -> list[str]:

@@ -10,6 +10,7 @@ from hemacast.models.labs.analyte import Quantity
 from hemacast.models.labs.catalogue import DIFFERENTIAL
 from hemacast.models.labs.loinc import NAME_BY_CODE, NAME_BY_PERCENT_CODE
 from hemacast.models.labs.units import is_percent, normalise
+from hemacast.models.outcomes import FOLLOW_UP
 from hemacast.models.tables import vocabulary
 from hemacast.models.tables.reading import IGNORE, Reading
 from hemacast.models.tasks.declaration import Task
@@ -30,7 +31,10 @@ _BRACKETED = re.compile(r"[(\[]((?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*)[)\]]")
 _UNIT_LIKE = re.compile(r"%|/\s*([dmunμ]?l|mm3|hpf|mol|g)\b|\b(fl|pg|[mu]?mol)\b", re.I)
 _LEGEND = re.compile(r"(\w+)\s*[=:]\s*(\w[\w ]*?)\s*(?=[,;/)\]]|$|\s\w+\s*[=:])")
 _COUNTED = re.compile(r"#|abs|count|\ba[nlme]c\b", re.IGNORECASE)
-_OF_SURVIVORS = re.compile(r"alive|living|surviv|censor", re.IGNORECASE)
+_EITHER_WAY_ROUND = re.compile(r"alive|living|surviv|censor|status|outcome", re.IGNORECASE)
+_CODING_NOTE = re.compile(r"[=/|,:]|^I ?- ?IV$|yy", re.IGNORECASE)
+_OF_UNITS = re.compile(r"(.*?)[\s_.(-]*(units?|uom|einheit)\)?", re.IGNORECASE)
+_MAX_NAME_WORDS = 12
 _POSITION = re.compile(r"#[0-9]{1,4}")
 
 
@@ -52,6 +56,7 @@ class Meaning:
     counted: bool = False  # "NE#" is not a percentage
     unclear_coding: bool = False  # whether 1 under "status" means dead is anyone's guess
     note: str | None = None  # why it is ignored
+    unit_of: str | None = None  # for a column of units, unless it is just the one to its left
 
 
 def plain(header: str) -> str:
@@ -67,7 +72,8 @@ def _key(text: str) -> str:
     letters = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
     words = _WORD.findall(letters.replace("aem", "em").replace("tumour", "tumor"))
     # "Total protein" keeps its first word, since "protein" alone is vague.
-    return "".join(word for word in words if word not in _FILLER or "protein" in words)
+    filler = _FILLER - {"total"} if "protein" in words else _FILLER
+    return "".join(word for word in words if word not in filler)
 
 
 @cache
@@ -100,7 +106,8 @@ class HeaderReader:
         text = plain(header[: 2 * _LONGEST_HEADER])
         if text not in self._seen:
             self._seen[text] = self._recognise(text) if len(text) <= _LONGEST_HEADER else None
-        recognised = self._seen[text]
+        is_patient = position == 1 and text in ("Pt", "Pt.")  # and not the prothrombin time
+        recognised = Meaning(vocabulary.PATIENT_ID, Rank.VAGUE) if is_patient else self._seen[text]
         name = self._mapped.get(f"#{position}") or self._mapped.get(text.casefold())
         if name is None:
             return recognised
@@ -111,7 +118,7 @@ class HeaderReader:
         elif recognised.unit and not _UNIT_LIKE.search(recognised.unit):
             recognised = replace(recognised, unit=self._any_unit(name, text))
         return replace(
-            recognised, rank=Rank.MAPPED, unclear_coding=bool(_OF_SURVIVORS.search(text))
+            recognised, rank=Rank.MAPPED, unclear_coding=bool(_EITHER_WAY_ROUND.search(text))
         )
 
     def with_unit(self, meaning: Meaning, unit: str) -> Meaning:
@@ -122,6 +129,8 @@ class HeaderReader:
             return Meaning(IGNORE, note=f"in this unit it is not {meaning.name}")
         if meaning.name in DIFFERENTIAL and is_percent(unit):
             return replace(meaning, unit="%", rank=Rank.PERCENTAGE)
+        if meaning.name == FOLLOW_UP.name:  # "Survival" is vague; "Survival (months)" is not
+            return replace(meaning, unit=unit, rank=Rank.RECOGNISED)
         return replace(meaning, unit=unit)
 
     def unit_in(self, name: str, text: str) -> str | None:
@@ -153,12 +162,16 @@ class HeaderReader:
         return text if _UNIT_LIKE.search(text) and name in self.kinds else None
 
     def _recognise(self, header: str) -> Meaning | None:
+        if units := _OF_UNITS.fullmatch(header):
+            measured = self._recognise(units[1]) if units[1] else None
+            if not units[1] or (measured and isinstance(self.kinds.get(measured.name), Quantity)):
+                return Meaning(vocabulary.UNIT_COLUMN, unit_of=measured.name if measured else None)
         if code := _LOINC_CODE.search(header):
             return self._from_code(f"{code[1]}-{code[2]}", header.replace(code[0], ""))
         text = _LOINC_WORDING.sub("", header).replace("/100 leukocytes", " %").strip()
         if leading := _LEADING_UNIT.fullmatch(text):
             text = f"{leading[2]} {leading[1]}"
-        for cut in (len(text), *_cuts(text)):
+        for cut in (len(text), *_cuts(text)[-_MAX_NAME_WORDS:]):
             for name, rank in self._names.get(_key(text[:cut]), ()):
                 unclear = rank == Rank.VAGUE
                 counted = bool(_COUNTED.search(header))
@@ -183,19 +196,25 @@ class HeaderReader:
             return self.with_unit(meaning, unit)
         brackets: list[str] = _BRACKETED.findall(tail)
         if not isinstance(self.kinds.get(name), Quantity):
-            is_time = self._any_unit("follow_up", tail) is not None
-            bare = not _key(_BRACKETED.sub("", tail)) or _LEGEND.match(tail.lstrip(" ,:"))
-            return replace(meaning, legend=_legend(tail)) if bare and not is_time else None
+            is_bare = not _key(_BRACKETED.sub("", tail)) or _LEGEND.match(tail.lstrip(" ,:"))
+            are_notes = all(
+                _CODING_NOTE.search(part) or self._repeats(name, part) for part in brackets
+            )
+            return replace(meaning, legend=_legend(tail)) if is_bare and are_notes else None
         for part in (_BRACKETED.sub("", tail), *brackets):
-            key = _key(part.replace("#", ""))
             if unit := self.unit_in(name, part.replace("#", "")):
                 meaning = self.with_unit(meaning, unit)
-            elif key and name not in dict(self._names.get(key, ())):
+            elif not self._repeats(name, part):
                 doubtful = meaning.rank != Rank.VAGUE and (
                     part in brackets or (_UNIT_LIKE.search(part) and len(part.split()) == 1)
                 )
                 return replace(meaning, rank=Rank.VAGUE, unit=part.strip()) if doubtful else None
         return meaning
+
+    def _repeats(self, name: str, text: str) -> bool:
+        """Whether `text` adds nothing, as in "Hemoglobin (HGB)"."""
+        key = _key(text.replace("#", ""))
+        return not key or name in dict(self._names.get(key, ()))
 
 
 def _cuts(text: str) -> list[int]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from hemacast.models.arrays import Floats
 from hemacast.models.labs.catalogue import QUANTITIES
+from hemacast.models.outcomes import FOLLOW_UP
 from hemacast.models.tables.column import Column
-from hemacast.models.tables.vocabulary import DAYS_IN_MONTH, FOLLOW_UP
 
 _INFANCY_YEARS = 2  # below this the WHO cut-offs go by months
 
@@ -17,8 +17,12 @@ def age_at(birth: Column, moment: Column) -> Floats:
     years = np.floor((_as_digits(moment.values) - _as_digits(birth.values)) / 10_000)
     outside = (years < 0) | (years > QUANTITIES["age"].possible[1])
     birth.reject(outside, "impossible_value", f"gives no possible age at {moment.name}")
-    exact = np.round((moment.values - birth.values) / (12 * DAYS_IN_MONTH), 9)
+    exact = np.round(_months_between(birth, moment) / 12, 9)
     return np.where((years < _INFANCY_YEARS) | outside, exact, years)
+
+
+def _months_between(earlier: Column, later: Column) -> Floats:
+    return (later.values - earlier.values) * (FOLLOW_UP.factor("days") or np.nan)
 
 
 def _as_digits(days: Floats) -> Floats:
@@ -32,7 +36,7 @@ def months_followed(start: Column, end: Column | None, death: Column | None) -> 
     """From the start to death, or else to the last contact."""
     months = np.full(len(start.values), np.nan)
     for column in filter(None, (end, death)):
-        span = np.round((column.values - start.values) * (1 / DAYS_IN_MONTH), 9)
+        span = _months_between(start, column)
         outside = (span < 0) | (span > FOLLOW_UP.possible[1])
         column.reject(outside, "impossible_value", "is before start_date, or a lifetime after it")
         months = np.where(column.rejected, np.nan, np.where(column.present, span, months))

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 from hemacast.models.errors import InvalidInput, Refusal
 from hemacast.models.labs.catalogue import CHOICES
@@ -36,6 +37,8 @@ def is_figure(cell: Cell) -> bool:
 
 def find_layout(content: bytes, reading: Reading, reader: HeaderReader) -> Layout:
     limits.check_limit(len(content), limits.MAX_FILE_BYTES, "bytes in a file")
+    if not content.strip():
+        raise InvalidInput("no_rows", "The file is empty.")
     find = _in_workbook if is_workbook(content) else _in_text
     if layout := find(content, reading, reader):
         return layout
@@ -85,26 +88,26 @@ def _in_workbook(content: bytes, reading: Reading, reader: HeaderReader) -> Layo
 
 
 def _in_rows(head: Sequence[Sequence[Cell]], reader: HeaderReader) -> Layout | None:
-    widest = max(map(len, head), default=0)
-    limits.check_limit(widest, limits.MAX_COLUMNS, "columns")
     fullest = max(map(_filled, head), default=0)
     best = None
     figures_seen = False
     for number, row in enumerate(head, 1):
         texts = [text for text in map(as_text, row) if text]
-        figures = sum(map(is_figure, texts))
-        recognised = _recognised(texts, reader) if 2 * figures < len(texts) else 0
-        # A title has few cells. A patient's row may hold a word like "died", but has values too.
-        is_full = 2 * len(texts) > fullest > 1 or len(texts) == fullest == recognised
-        if recognised > max(figures, 1) or (
-            is_full and not figures_seen and not any(map(_is_value, texts))
-        ):
-            score = (recognised, len(texts))
-            if texts and (best is None or (score > best.score and not figures_seen)):
-                best = Layout(_headers(head, number, reader), number, iter(head[number:]), score)
-        figures_seen |= is_full and 2 * figures >= len(texts)
-    if best is None and reader.by_position_only and widest > 1:
-        return Layout([""] * len(max(head, key=_filled)), 0, iter(head), (0, 0))
+        is_full = 2 * len(texts) > fullest  # which a title is not
+        if 2 * sum(map(is_figure, texts)) >= len(texts):
+            figures_seen |= is_full
+            continue
+        if figures_seen and best and best.score[0] > 1:
+            break
+        score = (_recognised(texts, reader), len(texts))
+        # A patient's row may hold a word like "died", but it has values too.
+        values = sum(map(_is_value, texts))
+        is_plain = is_full and not figures_seen and not values and (fullest > 1 or score[0] > 0)
+        if (is_plain or score[0] > values + 1) and (best is None or score > best.score):
+            best = Layout(_headers(head, number, reader), number, iter(head[number:]), score)
+    if best is None and reader.by_position_only and fullest > 1:
+        width = mode(len(row) for row in head if _filled(row))
+        return Layout([""] * width, 0, iter(head), (0, 0))
     return best
 
 

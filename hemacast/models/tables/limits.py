@@ -8,6 +8,7 @@ MAX_FILE_BYTES = 100_000_000
 MAX_ROWS = 500_000
 MAX_LINES = 1_100_000  # empty ones included: Excel can save a whole sheet of them
 MAX_COLUMNS = 1_000
+MAX_CELLS = 50_000_000
 MAX_CELL_CHARACTERS = 131_072  # the csv module's own limit
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_UNPACKED_BYTES = 400_000_000

@@ -6,7 +6,7 @@ from hemacast.models.errors import Cause
 from hemacast.models.labs.catalogue import DIFFERENTIAL
 from hemacast.models.labs.relations import DERIVATIONS, exceeds_wbc
 from hemacast.models.tables.column import Column, listed_rows
-from hemacast.models.tables.column_units import FROM_VALUES, MIN_VALUES
+from hemacast.models.tables.column_units import FROM_FLAG, FROM_VALUES, MIN_VALUES
 from hemacast.models.tables.grid import RAGGED
 from hemacast.models.tables.reading import IGNORE
 from hemacast.models.tables.table import Table
@@ -35,34 +35,36 @@ def check_cohort_table(table: Table) -> None:
 
 
 def check_units_agree(table: Table) -> None:
+    """Add a cause where a column's unit is at odds with the other columns."""
     columns = table.columns
     for name, first, second, formula in DERIVATIONS:
         if not columns.keys() >= {name, first, second}:
             continue
+        sources = [columns[one].unit_source for one in (name, first, second)]
+        if sources[0] == FROM_FLAG or not (table.is_cohort or FROM_VALUES in sources):
+            continue
         ratios = formula(columns[first].values, columns[second].values) / columns[name].values
         ratios = ratios[ratios > 0]
         if len(ratios) >= MIN_VALUES and abs(np.log(np.median(ratios))) > np.log(_MAX_DISAGREEMENT):
-            with table.checking(columns[name]):
-                raise columns[name].refusal(
-                    "units_disagree",
-                    f"is far from what {columns[first].title} and {columns[second].title} imply, "
-                    "so one of the three is in another unit. Correct it with --unit name=UNIT.",
-                )
+            complaint = (
+                f"is far from what {columns[first].title} and {columns[second].title} imply. "
+                f"Correct the unit of one of them, or confirm this one's with --unit {name}=UNIT."
+            )
+            table.add_cause(columns[name], columns[name].refusal("units_disagree", complaint))
+
     cells = [columns[name] for name in DIFFERENTIAL if name in columns]
     guessed = [column for column in cells if column.unit_source == FROM_VALUES]
-    if any(column.percentages is not None for column in guessed):
-        for column in guessed:
-            if column.percentages is None and not column.meaning.counted:
-                with table.checking(column):
-                    complaint = "has no unit and looks like a count among percentages."
-                    advice = f"Give its unit with --unit {column.name}=UNIT."
-                    raise column.refusal("unit_needed", f"{complaint} {advice}")
+    counts = [column for column in guessed if column.percentages is None]
+    for column in counts if len(counts) < len(guessed) else ():
+        if not column.meaning.counted:
+            complaint = (
+                "has no unit and looks like a count among percentages. "
+                f"Give its unit with --unit {column.name}=UNIT."
+            )
+            table.add_cause(column, column.refusal("unit_needed", complaint))
 
 
 def _reject_contradictions(columns: dict[str, Column]) -> None:
-    def is_exact(column: Column) -> np.ndarray | bool:
-        return column.comparators is None or column.comparators == ""
-
     for name in (*DIFFERENTIAL, "albumin"):
         part, whole = (
             columns.get(name),
@@ -70,7 +72,7 @@ def _reject_contradictions(columns: dict[str, Column]) -> None:
         )
         if part and whole:
             exceeds = np.greater if name == "albumin" else exceeds_wbc
-            rows = exceeds(part.values, whole.values) & is_exact(part) & is_exact(whole)
+            rows = exceeds(part.values, whole.values) & part.exact & whole.exact
             part.reject(rows, "contradiction", f"exceeds {whole.name}")
 
 

@@ -11,21 +11,24 @@ from hemacast.models.arrays import Floats
 from hemacast.models.tables.cells import Blanks, Cell
 
 _LONGEST = 60
-_PLAIN = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?").fullmatch
+_HUGE = 1e100  # impossible in any unit, and safe to multiply
+_PLAIN = re.compile(r"[0-9]{1,15}(?:([.,])[0-9]{1,20})?").fullmatch
 _WRITTEN = re.compile(
-    r"(?P<comparator>[<>]=?)? *(?P<sign>[+-]?)(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '](?=[0-9]{3}))*)"
+    r"(?P<comparator>[<>]=?)? *(?P<sign>[+-]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '](?=[0-9]{3}(?!/)))*)"
     r"(?P<exponent>[eE][+-]?[0-9]{1,2})? *(?P<suffix>.*)"
 )
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}").fullmatch
 # By decimal mark. Groups of two are the Indian 1,50,000.
 _GRAMMARS = {
     mark: re.compile(
-        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '][0-9]{{2,3}})*[{group} '][0-9]{{3}})"
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{group} '])(?:[0-9]{{2,3}}\1)*[0-9]{{3}})"
         rf"(?:[{mark}][0-9]*)?"
     ).fullmatch
     for mark, group in (".,", ",.")
 }
 _TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "\u2212": "-", "\u2019": "'", "\u200b": ""})
+_SUPERSCRIPT = re.compile("(?<=10)(?=[¹²³⁴⁵⁶⁹])")
 # Excel's ways of keeping a number as text, and a lab's marks for high and low.
 _WRAPPING = re.compile(r"""^'|^="|"$|(?:(?<=[0-9 ])\(?(?:HH?|LL?)\)?| ?[*!↑↓]+)$""")
 
@@ -56,10 +59,12 @@ def parse_numbers(distinct: list[Cell], blanks: Blanks) -> Numbers:
             values.append(math.nan)
         elif not isinstance(cell, str):
             values.append(cell)
-        elif _PLAIN(cell) and cell[-4:-3] != ".":
-            values.append(float(cell))
-            if "." in cell:
-                numbers.marks.add(".")
+        elif plain := _PLAIN(cell):
+            values.append(float(cell.replace(",", ".")))
+            if (mark := plain[1]) and cell[-4:-3] == mark and _EITHER_WAY(cell):
+                numbers.doubtful[place] = mark
+            elif mark:
+                numbers.marks.add(mark)
         elif cell in blanks:
             values.append(math.nan)
         elif (value := _parse(cell, place, numbers)) is None:
@@ -67,14 +72,14 @@ def parse_numbers(distinct: list[Cell], blanks: Blanks) -> Numbers:
             numbers.unreadable.append(place)
         else:
             values.append(value)
-    numbers.values = np.array(values, dtype=float)
+    numbers.values = np.clip(np.array(values, dtype=float), -_HUGE, _HUGE)
     return numbers
 
 
 def _parse(cell: str, place: int, numbers: Numbers) -> float | None:
     if len(cell := cell.strip()) > _LONGEST:
         return None
-    text = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
+    text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub("^", cell)).translate(_TYPOGRAPHY)
     if not (written := _WRITTEN.fullmatch(_WRAPPING.sub("", text).strip())):
         return None
     digits, exponent = written["digits"], written["exponent"] or ""
@@ -83,7 +88,7 @@ def _parse(cell: str, place: int, numbers: Numbers) -> float | None:
         marks = [either[1]]
         if not exponent:
             numbers.doubtful[place] = either[1]
-    elif len(marks) == 1 and not written["suffix"][:1].isdigit():
+    elif len(marks) == 1 and not exponent:
         numbers.marks.add(marks[0])
     if not marks:
         return None

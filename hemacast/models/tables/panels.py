@@ -53,9 +53,12 @@ def _unchecked_panels(table: Table) -> list[Panel]:
     for name, column_values in values.items():
         for row in np.flatnonzero(np.isnan(column_values)).tolist():
             del panels[row].values[name]
+    for name, column_values in table.from_dates.items():
+        for row in np.flatnonzero(~np.isnan(column_values)).tolist():
+            panels[row].derived.append(name)
     for name, column in table.columns.items():
         if column.comparators is not None:
-            for row in np.flatnonzero(column.comparators != "").tolist():
+            for row in np.flatnonzero(column.present & ~column.exact).tolist():
                 panels[row].comparators[name] = str(column.comparators[row])
         if column.percentages is not None:
             for row in np.flatnonzero(column.percentages).tolist():

@@ -10,7 +10,7 @@ from hemacast.models.labs.catalogue import QUANTITIES
 from hemacast.models.labs.relations import count_from_percent
 from hemacast.models.labs.units import convert
 from hemacast.models.tables.column import Column
-from hemacast.models.tables.column_units import FROM_NAME, find_unit, is_share
+from hemacast.models.tables.column_units import BY_DEFAULT, FROM_CELLS, find_unit, is_share
 from hemacast.models.tables.headers import takes_unit
 from hemacast.models.tables.numbers import Numbers
 
@@ -34,7 +34,7 @@ def settle_decimal_mark(column: Column, numbers: Numbers, *witnesses: set[str]) 
 def read_quantity(
     column: Column, quantity: Quantity, numbers: Numbers, flagged: str | None, is_cohort: bool
 ) -> None:
-    index, values = column.cells.index, numbers.values
+    index, values = column.cells.places, numbers.values
     own_units = {n: unit for n, unit in numbers.suffixes.items() if takes_unit(quantity, unit)}
     unreadable = _rows(column, [*numbers.unreadable, *(numbers.suffixes.keys() - own_units)])
     bare = ~np.isnan(values[index]) & ~_rows(column, numbers.suffixes)
@@ -45,7 +45,7 @@ def read_quantity(
         )
         column.unit = unit
     elif own_units:
-        column.unit, column.unit_source = next(iter(own_units.values())), "the cells"
+        column.unit, column.unit_source = next(iter(own_units.values())), FROM_CELLS
 
     factor = quantity.factor(unit) or 1
     standard = (
@@ -65,7 +65,7 @@ def read_quantity(
     if in_percent.any():
         column.percentages = in_percent
         _check_percentages(column, in_percent, may_be_fractions=bool(bare.any()) and not flagged)
-    if column.unit_source == FROM_NAME and not is_cohort:
+    if column.unit_source == BY_DEFAULT and not is_cohort:
         _reject_unlikely(column, quantity, bare)
     _reject_impossible(column, quantity, ~in_percent)
 
@@ -77,9 +77,8 @@ def count_percentages(column: Column, wbc: Column | None) -> None:
     if wbc is None:
         complaint = "is a percentage, so it needs a column of wbc. Map one with --column"
         raise column.refusal("wbc_needed", f"{complaint}, or give {column.flag('ignore')}.")
-    exact = wbc.present if wbc.comparators is None else wbc.present & (wbc.comparators == "")
     reason = "is a percentage, so it needs an exact wbc from the same specimen"
-    column.reject(in_percent & column.present & ~exact, "wbc_needed", reason)
+    column.reject(in_percent & column.present & ~wbc.exact, "wbc_needed", reason)
     counts = np.round(count_from_percent(column.values, wbc.values), 9)
     column.values = np.where(in_percent, counts, column.values)
     _reject_impossible(column, QUANTITIES[column.name], in_percent)
@@ -88,7 +87,7 @@ def count_percentages(column: Column, wbc: Column | None) -> None:
 def _rows(column: Column, places: Iterable[int]) -> Bools:
     chosen = np.zeros(len(column.cells.distinct), dtype=bool)
     chosen[list(places)] = True
-    return chosen[column.cells.index]
+    return chosen[column.cells.places]
 
 
 def _check_percentages(column: Column, rows: Bools, may_be_fractions: bool) -> None:

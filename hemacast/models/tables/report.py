@@ -38,7 +38,7 @@ class ColumnReport(BaseModel):
     cause: str | None = Field(default=None, description="What must be settled before importing")
 
     def lines(self) -> list[str]:
-        facts = [f"{self.unit}, from {self.unit_source}"] if self.unit else []
+        facts = [f"{self.unit} {self.unit_source}"] if self.unit else []
         facts += [f"{self.missing:,} missing"] if self.missing else []
         facts += [f"{self.bounded:,} with < or >"] if self.bounded else []
         detail = f" ({'; '.join(facts)})" if facts else ""
@@ -119,7 +119,6 @@ def report_on(table: Table) -> FileReport:
 def _report_on_column(column: Column, table: Table) -> ColumnReport:
     is_counted = column.name != PATIENT_ID and column.position not in table.column_causes
     empty = int((~column.present & ~column.rejected).sum()) - len(table.grid.faults)
-    signs = column.comparators
     return ColumnReport(
         position=column.position,
         header=shown(column.header),
@@ -127,7 +126,7 @@ def _report_on_column(column: Column, table: Table) -> ColumnReport:
         unit=column.unit,
         unit_source=column.unit_source,
         missing=empty if is_counted else 0,
-        bounded=0 if signs is None else int((column.present & (signs != "")).sum()),
+        bounded=int((column.present & ~column.exact).sum()),
         set_aside=[
             SetAside.of(cause.message, column.row_numbers[rows].tolist())
             for cause, rows in column.set_aside.items()

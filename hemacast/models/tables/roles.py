@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from hemacast.models.errors import Cause
-from hemacast.models.labs.catalogue import ANALYTES, DIFFERENTIAL
+from hemacast.models.labs.catalogue import DIFFERENTIAL, QUANTITIES
 from hemacast.models.labs.relations import DERIVATIONS
 from hemacast.models.outcomes import Labelled
 from hemacast.models.tables.vocabulary import PATIENT_ID
@@ -29,7 +29,9 @@ def kept_inputs(task: Task) -> set[str]:
 
 
 def names_to_read(task: Task, found: Collection[str], is_cohort: bool) -> set[str]:
-    names = (kept_inputs(task) if is_cohort else set(ANALYTES)) | {PATIENT_ID}
+    names = kept_inputs(task) | {PATIENT_ID}
+    if not is_cohort:  # a critical value counts even where the model has no use for it
+        names |= {*QUANTITIES, "sex"}
     if "age" in task.inputs and "age" not in found and "birth_date" in found:
         names |= {"birth_date", "sample_date" if "sample_date" in found else "start_date"}
     return names | _outcome_names(task, found) if is_cohort else names

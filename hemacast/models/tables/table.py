@@ -9,6 +9,7 @@ import numpy as np
 from hemacast.models.arrays import Floats
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.analyte import Choice, Quantity
+from hemacast.models.labs.catalogue import ANALYTES
 from hemacast.models.tables import roles
 from hemacast.models.tables.cells import Blanks, as_text
 from hemacast.models.tables.codes import read_codes
@@ -16,13 +17,14 @@ from hemacast.models.tables.column import Column
 from hemacast.models.tables.dates import Dates, evident_order
 from hemacast.models.tables.flags import allows_sets, checked_labels
 from hemacast.models.tables.grid import Grid
-from hemacast.models.tables.headers import HeaderReader
+from hemacast.models.tables.headers import HeaderReader, Rank
 from hemacast.models.tables.intervals import age_at, months_followed
 from hemacast.models.tables.layout import find_layout
 from hemacast.models.tables.numbers import parse_numbers
 from hemacast.models.tables.quantities import count_percentages, read_quantity, settle_decimal_mark
 from hemacast.models.tables.reading import IGNORE, Reading, TableFile
-from hemacast.models.tables.vocabulary import DATES, PATIENT_ID
+from hemacast.models.tables.unit_columns import gives_unit_of, with_units
+from hemacast.models.tables.vocabulary import DATES, PATIENT_ID, UNIT_COLUMN
 from hemacast.models.tasks.declaration import Task
 
 
@@ -66,41 +68,62 @@ class Table:
         ids = ["" if cell in self.blanks else as_text(cell) for cell in distinct]
         return [ids[place] for place in index.tolist()]
 
+    def add_cause(self, column: Column, refusal: InvalidInput) -> None:
+        self.column_causes.setdefault(column.position, refusal.causes[0])
+
     @contextmanager
     def checking(self, column: Column) -> Iterator[None]:
         """Keep a column's first refusal, and go on to the other columns."""
         try:
             yield
         except InvalidInput as refusal:
-            self.column_causes.setdefault(column.position, refusal.causes[0])
+            self.add_cause(column, refusal)
 
     def _choose_columns(self) -> None:
-        grid = self.grid
-        found: dict[str, list[Column]] = defaultdict(list)
-        for index, (header, meaning) in enumerate(
-            zip(grid.layout.headers, grid.meanings, strict=True)
-        ):
-            if meaning is None or meaning.name == IGNORE:
-                self.ignored[index + 1] = (meaning and meaning.note) or "not recognised"
-                continue
-            column = Column(index + 1, header, meaning, grid.cells(index), grid.row_numbers)
-            if all(cell in self.blanks for cell in column.cells.distinct):
-                self.ignored[column.position] = "empty"
-            else:
-                found[meaning.name].append(column)
+        found = self._candidates()
         wanted = roles.names_to_read(self.task, found, self.is_cohort)
         for name, rivals in found.items():
             if name in wanted:
                 self.columns[name] = self._best_of(rivals)
             else:
                 self.ignored |= {column.position: f"{name} is not needed" for column in rivals}
-        if not len(grid):
+        for units in found.get(UNIT_COLUMN, ()):
+            self._apply_units(units)
+        if not len(self.grid):
             self.file_causes.append(Cause("no_rows", "The table has a header but no rows."))
-        elif len(grid.faults) < len(grid):
+        elif len(self.grid.faults) < len(self.grid):
             self.file_causes += roles.lacking(self.task, found, self.is_cohort)
 
+    def _candidates(self) -> dict[str, list[Column]]:
+        grid = self.grid
+        foreign = ANALYTES.keys() - roles.kept_inputs(self.task)
+        found = defaultdict(list)
+        for position, meaning in enumerate(grid.meanings, 1):
+            if meaning and meaning.name in foreign and meaning.rank == Rank.VAGUE:
+                meaning = (
+                    meaning if meaning.unit else None
+                )  # "Length" is a tumour's only in its task
+            if meaning is None or meaning.name == IGNORE:
+                self.ignored[position] = (meaning and meaning.note) or "not recognised"
+                continue
+            header, cells = grid.layout.headers[position - 1], grid.cells(position - 1)
+            if all(cell in self.blanks for cell in cells.distinct):
+                self.ignored[position] = "empty"
+            else:
+                found[meaning.name].append(
+                    Column(position, header, meaning, cells, grid.row_numbers)
+                )
+        return found
+
+    def _apply_units(self, units: Column) -> None:
+        for column in self.columns.values():
+            quantity = self.kinds.get(column.name)
+            if isinstance(quantity, Quantity) and gives_unit_of(units, column, quantity):
+                column.cells = with_units(column.cells, units.cells, self.blanks)
+                self.ignored[units.position] = f"read as the unit of {column.title}"
+
     def _best_of(self, rivals: list[Column]) -> Column:
-        best = max(rivals, key=lambda column: (column.meaning.rank, column.header == column.name))
+        best = max(rivals, key=_precedence)
         for other in rivals:
             if other is best:
                 continue
@@ -121,7 +144,7 @@ class Table:
             for name, column in self.columns.items()
             if isinstance(kind := self.kinds.get(name), Quantity)
         ]
-        flagged = {self.reading.decimal} if self.reading.decimal else set[str]()
+        flagged = set(self.reading.decimal or "")
         in_file = set[str]().union(*(numbers.marks for _, _, numbers in parsed))
         for column, quantity, numbers in parsed:
             # Where commas part the cells, an unquoted 1.234 is a decimal.
@@ -164,3 +187,8 @@ class Table:
         elif death:
             derived["died"] = np.where(death.rejected, np.nan, death.present)
         return derived
+
+
+def _precedence(column: Column) -> tuple[Rank, bool, int]:
+    # Of two ids, the one that repeats is the patient's and the other is the row's.
+    return column.meaning.rank, column.header == column.name, -len(column.cells.distinct)

@@ -18,6 +18,8 @@ def text_rows(content: bytes, encoding: str, delimiter: str) -> Iterator[list[st
     try:
         for row in reader:
             rows_read += 1
+            if len(row) > limits.MAX_COLUMNS:
+                raise limits.too_large(limits.MAX_COLUMNS, "columns")
             yield row
     except csv.Error as error:
         if "field limit" in str(error):

@@ -1,27 +1,10 @@
 """What hospitals call each column, and the columns that a table has beside the analytes."""
 
-from hemacast.models.labs.analyte import Analyte, Choice, Quantity
+from hemacast.models.labs.analyte import Analyte, Choice
 from hemacast.models.labs.catalogue import ANALYTES, NO, YES
-from hemacast.models.labs.units import spelled
-from hemacast.models.outcomes import Labelled
+from hemacast.models.outcomes import FOLLOW_UP, Labelled
 from hemacast.models.tasks.declaration import Task
 
-DAYS_IN_MONTH = 365.25 / 12
-FOLLOW_UP = Quantity(
-    "follow_up",
-    "Follow-up",
-    ("months", "days", "weeks", "years"),
-    spelled(
-        {
-            "months month mo mos mon mths m": 1,
-            "days day d": 1 / DAYS_IN_MONTH,
-            "weeks week wk wks w": 7 / DAYS_IN_MONTH,
-            "years year yrs yr y a": 12,
-        }
-    ),
-    possible=(0, 900),
-    cohort_median=(0.1, 360),
-)
 _VITAL_STATUS = {
     "no": f"{NO}|alive|living|survived|survivor|survival|censored",
     "yes": rf"{YES.removesuffix('|present')}|dead|died|deceased|death|expired",
@@ -30,11 +13,12 @@ DIED = Choice("died", "Died", {"no": 0, "yes": 1}, _VITAL_STATUS)
 DIED_IN_5_YEARS = Choice("died_within_5_years", "Died in five years", DIED.levels, _VITAL_STATUS)
 DATES = ("start_date", "end_date", "death_date", "birth_date", "sample_date")
 PATIENT_ID = "patient_id"
+UNIT_COLUMN = "unit"
 
 # Spaces, punctuation, accents and letter case do not count. Catalogue names need no entry.
 SYNONYMS = {
     "wbc": "white blood cells, white blood cell, white cells, white cell, wcc, leukocytes, "
-    "leukocyte, leucocytes, leucocyte, leukozyten, leucocitos, leuko, leu, tlc, lbxwbcsi",
+    "leukocyte, leucocytes, leucocyte, leukozyten, leucocitos, leuko, leu, tlc",
     "neutrophils": "neutrophil, neut, neuts, neu, ne, neutro, anc, neutrophile, neutrofilos",
     "lymphocytes": "lymphocyte, lymph, lymphs, lym, ly, lympho, alc, lymphozyten, linfocitos",
     "monocytes": "monocyte, mono, monos, mon, mo, amc, monozyten, monocitos",
@@ -65,7 +49,8 @@ SYNONYMS = {
     "tnm_stage": "stage, tnm, tnm staging, ajcc stage, uicc stage, ptnm, ptnm stage, ctnm stage, "
     "clinical stage, pathological stage, pathologic stage, overall stage, tumor stage",
     "tumor_site": "tumor location",
-    "positive_nodes": "positive lymph nodes, nodes positive, lymph nodes positive, pos nodes",
+    "positive_nodes": "positive lymph nodes, nodes positive, lymph nodes positive, pos nodes, "
+    "number of positive nodes, number of positive lymph nodes, number of positive axillary nodes",
     "fractional_shortening": "fs",
     "lvdd": "lvedd, lvidd",
     "wall_motion_score": "wms",
@@ -73,7 +58,7 @@ SYNONYMS = {
     "pregnancy_trimester": "trimester",
     "pretest_probability": "prior probability",
     "patient_id": "mrn, medical record number, patient number, patient no, pat id, pt id, "
-    "subject id, participant id, hospital number, nhs number, pid, seqn",
+    "subject id, participant id, hospital number, nhs number, pid",
     "follow_up": "follow up time, follow up duration, fu, fu time, futime, survival time, os time, "
     "overall survival time, time to event",
     "died": "death, dead, deceased, death event, mortality, is dead",
@@ -89,7 +74,7 @@ SYNONYMS = {
     "death_date": "date of death, dod",
     "birth_date": "date of birth, dob, birthday, born",
     "sample_date": "collection date, date collected, specimen date, test date, date of test, "
-    "lab date, date of sample, sampling date",
+    "date of sample, sampling date",
     "grade": "differentiation, histological grade, histologic grade, tumor differentiation, "
     "degree of differentiation, grading",
     "anemia_type": "type of anemia, anemia class",
@@ -106,12 +91,11 @@ VAGUE_SYNONYMS = {
     "tumor_length": "length",
     "tumor_width": "width",
     "tumor_thickness": "thickness",
-    "positive_nodes": "nodes, axillary nodes",
     "total_protein": "protein",
 }
 FILLER = (
     "serum plasma count counts level levels value result baseline preop preoperative pretreatment "
-    "abs absolute total whole auto automated calculated lab loinc number num of"
+    "abs absolute total whole auto automated calculated lab loinc blood of"
 )
 # The same name in one of these units is another measurement.
 LOOK_ALIKE_UNITS = {"pt": "%", "rdw": "fl", "albumin": "%", "globulin": "%"}

@@ -2,14 +2,14 @@
 
 import datetime
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from hemacast.models.errors import InvalidInput, Refusal
 from hemacast.models.tables import limits
-from hemacast.models.tables.cells import Cell, Row
+from hemacast.models.tables.cells import Cell, Row, exact_text
 from hemacast.models.tables.xlsx import Package
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -42,15 +42,15 @@ class Workbook:
         with _damage_refused():
             name = self._book.sheet_names[number - 1]
             percentages = self._package.percent_cells(name) if self._package else {}
-            sheet = self._book.get_sheet_by_index(number - 1)
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            sheet = self._book.get_sheet_by_index(number - 1, load_merged_cells=False)
+            rows: Sequence[Sequence[object]] = sheet.to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
         for index, cells in enumerate(rows):
-            row = [
-                cell if type(cell) is float or type(cell) is str else _cell(cell) for cell in cells
-            ]
+            row = [cell if isinstance(cell, (float, str)) else _cell(cell) for cell in cells]
             for column in percentages.get(index, ()):
                 if column < len(row) and isinstance(share := row[column], float):
-                    row[column] = f"{share * 100:.10f}%"
+                    row[column] = f"{exact_text(share * 100)}%"
             yield row
 
 

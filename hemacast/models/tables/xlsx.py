@@ -15,7 +15,7 @@ _ADDRESS = rb"""\sr\s*=\s*["']"""
 _COLUMN = re.compile(_ADDRESS + rb"([A-Za-z]+)")
 _ROW = re.compile(_ADDRESS + rb"[A-Za-z]*([0-9]+)")
 _ROW_TAG = re.compile(rb"<(?:\w+:)?row\b")
-_EMPTY_TAG = re.compile(rb"<(?:\w+:)?(?:c|row)\s[^<>]*/>")
+_EMPTY_TAG = re.compile(rb"""<(?:\w+:)?(?:c|row)(?:\s+[\w:]+="[^"<>]*")+\s*/>""")
 _UNADDRESSED = re.compile(_CELL + rb"(?=[\s>/])(?![^<>]*" + _ADDRESS + rb")")
 _SHARED_TEXT = re.compile(rb"""t\s*=\s*["']s["'][^<>]{0,99}>\s*<(?:\w+:)?v>\s*([0-9]+)""")
 _QUOTED = re.compile(r'"[^"]*"|\\.')
