@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ import orjson
 def log_event(event: str, level: str = "info", **fields: Any) -> None:
     """Fields are ids, names of routes and tasks, and counts: never anything that was sent."""
     line = {"time": round(time.time(), 3), "level": level, "event": event, **fields}
-    sys.stderr.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE).decode())
+    with suppress(OSError):  # A full disk or a closed pipe must not stop the service.
+        sys.stderr.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE).decode())
 
 
 def log_failure(event: str, error: BaseException, **fields: Any) -> None:
@@ -38,3 +40,4 @@ class _LibraryLogs(logging.Handler):
 
 def capture_library_logs() -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs()], force=True)
+    logging.captureWarnings(True)

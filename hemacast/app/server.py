@@ -1,12 +1,16 @@
 """`hemacast serve`: the API processes and, with no broker configured, a worker."""
 
+import multiprocessing
 import os
 import signal
 import socket
 import tempfile
+import threading
 from contextlib import ExitStack, closing, suppress
+from multiprocessing.process import BaseProcess
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from hemacast.app.demo import demo_in_background
 from hemacast.models.errors import Conflict
@@ -16,6 +20,8 @@ from hemacast.store.setup import create_first_key, open_database
 from hemacast.worker.embedded import embedded_worker
 
 _SHUTDOWN_SECONDS = 20
+_KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy closes first
+_UNRESPONSIVE_SECONDS = 30
 
 
 def serve(host: str, port: int, workers: int, demo: bool) -> None:
@@ -30,8 +36,8 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
             signal.signal(stop, signal.default_int_handler)
         stack.enter_context(suppress(KeyboardInterrupt))
         database = stack.enter_context(closing(open_database(settings)))
-        metrics_folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hemacast-"))
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(_metrics_folder())
         if settings.broker_url is None:
             stack.enter_context(embedded_worker())
         if demo:
@@ -40,7 +46,7 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
             _show_first_key(database)
             print(f"Hemacast is at {url} (console) and {url}/docs (OpenAPI).", flush=True)
         uvicorn.run(
-            "hemacast.app.web:app_from_environment",
+            "hemacast.app.server:api_process",
             factory=True,
             fd=listener.fileno(),
             workers=workers,
@@ -49,7 +55,30 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
             server_header=False,
             ws="none",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_worker_healthcheck=_UNRESPONSIVE_SECONDS,
         )
+
+
+def api_process() -> ASGIApp:
+    """What uvicorn calls in each process."""
+    from hemacast.app.web import app_from_environment  # Metrics read their folder on import.
+
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
+    return app_from_environment()
+
+
+def _stop_after(parent: BaseProcess) -> None:
+    """An orphan would hold the port against a restart."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _metrics_folder() -> tempfile.TemporaryDirectory[str]:
+    """In memory where possible: writing to a mapped file on a full disk kills the process."""
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    return tempfile.TemporaryDirectory(prefix="hemacast-", dir=in_memory)
 
 
 def _prepare_environment(demo: bool) -> Settings:

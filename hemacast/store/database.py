@@ -15,6 +15,8 @@ from hemacast.models.errors import InvalidInput, NotFound, Unavailable
 Record = dict[str, Any]
 
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+_UNAVAILABLE = "The database is unreachable, busy or full, so nothing was done. Try again."
+_POSTGRES_READ_ONLY = "25006"  # a standby, or a managed server that is short of space
 _SQLITE_PRAGMAS = (
     "journal_mode=WAL",
     "synchronous=FULL",
@@ -51,9 +53,10 @@ class Database:
         except sa.exc.DataError:
             raise InvalidInput("not_storable", "A value holds a NUL or is too large.") from None
         except _OUTAGES as outage:
-            message = "The database is unreachable, busy or full, so nothing was done. Try again."
-            raise Unavailable("database_unavailable", message) from outage
+            raise Unavailable("database_unavailable", _UNAVAILABLE) from outage
         except sa.exc.DatabaseError as error:
+            if getattr(error.orig, "sqlstate", None) == _POSTGRES_READ_ONLY:
+                raise Unavailable("database_unavailable", _UNAVAILABLE) from error
             if getattr(error.orig, "sqlite_errorcode", None) not in _SQLITE_DAMAGE:
                 raise
             message = "The database file is damaged. Move it aside and restore a backup."

@@ -103,7 +103,10 @@ def sweep(connection: sa.Connection, lease: timedelta) -> list[str]:
     """Requeue or fail the jobs whose runner died. Returns those that need a message."""
     expired = now() - lease
     abandoned = (jobs.c.state == "running") & (jobs.c.heartbeat_at < expired)
-    error = f"The worker died {MAX_ATTEMPTS} times during this job. It may be short of memory."
+    error = (
+        f"The worker died {MAX_ATTEMPTS} times during this job, or lost the database. "
+        "It may be short of memory, or the database of space."
+    )
     hopeless = abandoned & (jobs.c.attempts >= MAX_ATTEMPTS)
     _update(connection, hopeless, error=error, **_ended("failed"))
     _update(connection, abandoned, **_BACK_IN_QUEUE)

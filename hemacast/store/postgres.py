@@ -3,6 +3,7 @@
 A frozen server's kernel still acknowledges every packet, so no TCP timeout ever fires.
 """
 
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -28,6 +29,11 @@ class _Connection(psycopg.Connection[Any]):
             raise psycopg.OperationalError("the server is not answering") from None
 
 
+def _allow(seconds: float | None, connection: _Connection | None, *_pool: object) -> None:
+    if connection is not None:
+        connection.patience = seconds
+
+
 def postgres_engine(address: str, patience: float | None, **options: Any) -> sa.Engine:
     """`patience` is the seconds that one statement may take."""
     engine = sa.create_engine(
@@ -39,11 +45,8 @@ def postgres_engine(address: str, patience: float | None, **options: Any) -> sa.
         connection.patience = patience
         return connection
 
-    def allow(seconds: float | None) -> Any:
-        return lambda connection, *_: connection and setattr(connection, "patience", seconds)
-
     sa.event.listen(engine, "do_connect", connect)
     # The pool pings a connection before it is checked out.
-    sa.event.listen(engine, "checkin", allow(_PING_SECONDS))
-    sa.event.listen(engine, "checkout", allow(patience))
+    sa.event.listen(engine, "checkin", partial(_allow, _PING_SECONDS))
+    sa.event.listen(engine, "checkout", partial(_allow, patience))
     return engine

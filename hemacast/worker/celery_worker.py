@@ -24,7 +24,11 @@ def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
 
     open_database(settings).close()
     celery = make_celery(settings)
-    celery.task(name=TASK_NAME)(lambda job_id: _claim_and_run(settings, job_id))
+
+    def run(job_id: str) -> None:
+        _claim_and_run(settings, job_id)
+
+    celery.task(name=TASK_NAME)(run)
     signals.setup_logging.connect(lambda **_: capture_library_logs(), weak=False)
 
     def start_threads(**_: object) -> None:
@@ -33,7 +37,8 @@ def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
 
     signals.worker_ready.connect(start_threads, weak=False)
     if embedded:
-        os.nice(15)  # Predictions come first on a shared machine.
+        # Predictions come first, but a starved job would miss its heartbeats.
+        signals.worker_process_init.connect(lambda **_: os.nice(10), weak=False)
         threading.Thread(target=_stop_with_parent, args=[os.dup(0)], daemon=True).start()
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     celery.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", *alone])
@@ -62,11 +67,18 @@ def _sweep_forever(settings: Settings) -> None:
     connected = threading.Lock()
     done = connected.release
     os.register_at_fork(before=connected.acquire, after_in_parent=done, after_in_child=done)
+    was_reachable = True
     while True:
         with connected, closing(database):
             try:
-                sender.sweep()
+                # No runner could beat during an outage, so each gets a round to do so.
+                if was_reachable:
+                    sender.sweep()
+                else:
+                    with database.write():
+                        was_reachable = True
             except Exception as error:
+                was_reachable = False
                 log_failure("sweep_failed", error)
         time.sleep(_SWEEP_SECONDS)
 

@@ -1,6 +1,8 @@
 """Running a claimed job. The Celery task and the command line both call `run_job`."""
 
+import time
 from collections.abc import Callable
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -14,8 +16,9 @@ from hemacast.models.tasks import task_named
 from hemacast.models.training import Report, train
 from hemacast.store import cohorts, jobs, versions
 from hemacast.store.database import Database, Record
-from hemacast.worker.heartbeat import Stopped, beating
+from hemacast.worker.heartbeat import Stopped, with_heartbeat
 
+_OUTAGE_SECONDS = 60
 # Stores a job's result, and gives its version and headline.
 _Save = Callable[[sa.Connection], tuple[int, Record]]
 
@@ -25,11 +28,8 @@ def run_job(
 ) -> None:
     """The outcome goes on the job's row. After an outage the sweeper has it tried again."""
     try:
-        with beating(database, claim, show) as report:
-            save = _work(database, claim.job_id, report, threads)
-        with database.write() as connection:
-            if jobs.heartbeat(connection, claim, 1):
-                jobs.succeed(connection, claim, *save(connection))
+        work = partial(_work, database, claim.job_id, threads)
+        _store(database, claim, with_heartbeat(database, claim, work, show))
     except Stopped:
         pass
     except Unavailable:
@@ -39,6 +39,21 @@ def run_job(
             jobs.fail(connection, claim, _reason(error, claim.job_id))
 
 
+def _store(database: Database, claim: jobs.Claim, save: _Save) -> None:
+    """Waits out a short outage, rather than lose the training."""
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while True:
+        try:
+            with database.write() as connection:
+                if jobs.heartbeat(connection, claim, 1):
+                    jobs.succeed(connection, claim, *save(connection))
+            return
+        except Unavailable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
+
+
 def _reason(error: Exception, job_id: str) -> str:
     if isinstance(error, Refusal):
         return str(error)
@@ -46,7 +61,7 @@ def _reason(error: Exception, job_id: str) -> str:
     return f"The job stopped on an internal error ({type(error).__name__}); the log says where."
 
 
-def _work(database: Database, job_id: str, report: Report, threads: int) -> _Save:
+def _work(database: Database, job_id: str, threads: int, report: Report) -> _Save:
     with database.read() as connection:
         job = jobs.get_job(connection, job_id)
         source = cohorts.get_cohort(connection, job["cohort_id"])

@@ -57,6 +57,14 @@ class Sender:
             jobs.mark_sent(connection, job_id)
         return True
 
+    def reaches_broker(self) -> bool:
+        try:
+            with self._celery.connection_for_write() as broker:
+                broker.connect()
+        except Exception:
+            return False
+        return True
+
     def sweep(self) -> None:
         """Send again the jobs whose worker died or whose message may be lost."""
         with self._database.write() as connection:

@@ -1,6 +1,7 @@
 """Commands that look after the database."""
 
 import sys
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -29,6 +30,19 @@ def migrate(admin_key_file: Path | None) -> None:
                 draft.write_text(f"{key}\n")
             click.echo(f"The first admin key is in {admin_key_file}. Read it, then delete it.")
     click.echo("The database is up to date.")
+
+
+@click.command()
+def check() -> None:
+    """Exit with 0 if the database and the broker both answer."""
+    from hemacast.store.database import Database
+    from hemacast.worker.sender import Sender
+
+    settings = read_settings()
+    with closing(Database(settings.resolved_database_url())) as database, database.read():
+        if not Sender(settings, database).reaches_broker():
+            raise click.ClickException("The broker is unreachable.")
+    click.echo("The database and the broker answer.")
 
 
 @click.command()
@@ -150,4 +164,4 @@ def _echo_remains(overwritten: bool) -> None:
     click.echo("Earlier backups and exports still hold it.")
 
 
-COMMANDS = (migrate, backup, restore, audit, erase)
+COMMANDS = (migrate, check, backup, restore, audit, erase)
