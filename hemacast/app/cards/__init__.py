@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hemacast.app.cards import charts, formats
+from hemacast.models.evaluation.verdicts import CHANCE_LIMIT
 
 _STYLE = files(__name__).joinpath("templates", "card.css").read_text(encoding="utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -27,7 +28,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(formats.FILTERS)
-_TEMPLATES.globals["charts"] = charts
+_TEMPLATES.globals.update(charts=charts, chance_limit=CHANCE_LIMIT)
 
 
 def render_card(card: dict[str, Any]) -> str:

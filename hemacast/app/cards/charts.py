@@ -49,8 +49,8 @@ class Chart:
 
 def ticks(low: float, high: float) -> list[float]:
     """About five round numbers that span the range."""
-    if high - low <= 1e-9 * abs(high):
-        high = low + (abs(low) / 10 or 1)
+    if high == low:
+        high = low + 1
     power = 10 ** math.floor(math.log10((high - low) / 6))
     step = next(size * power for size in (1, 2, 5, 10) if size * power * 6.001 >= high - low)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
@@ -101,9 +101,11 @@ def convergence(points: list[list[Any]]) -> Chart | None:
     if len(finite) < 2:
         return None
     iterations, costs = zip(*finite, strict=True)
+    # A gain in the fifth digit must look flat.
+    top = max(*costs, min(costs) + abs(min(costs)) / 20)
     chart = Chart(
         Axis("Iteration", ticks(0, max(iterations[-1], 5)), _ACROSS),
-        Axis("Best cost", ticks(min(costs), max(costs)), _UP, "{:.5g}".format),
+        Axis("Best cost", ticks(min(costs), top), _UP),
     )
     chart.draw("", "model", iterations, costs)
     return chart
@@ -115,8 +117,10 @@ def survival(clusters: Json) -> Chart | None:
     groups = [group for group in clusters["groups"] if group.get("alive")]
     if not groups:
         return None
-    across = Axis("Months", [months[-1] * quarter / 4 for quarter in range(5)], _ACROSS)
-    chart = Chart(across, _shares("Alive", _UP))
+    parts = 5 if months[-1] % 5 == 0 else 4
+    across = Axis("Months", [months[-1] * part / parts for part in range(parts + 1)], _ACROSS)
+    lowest = min(share for group in groups for share in group["alive"] if share is not None)
+    chart = Chart(across, _shares("Alive", _UP)._replace(ticks=ticks(min(lowest, 0.5), 1)))
     ends = []
     for place, group in enumerate(groups):
         alive = [share for share in group["alive"] if share is not None]

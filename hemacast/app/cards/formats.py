@@ -10,6 +10,11 @@ def fixed(value: float, digits: int = 3, sign: str = "") -> str:
     return f"{value:{sign}z.{digits}f}".replace("-", _MINUS)
 
 
+def signed(difference: float) -> str:
+    """With a further digit where three would hide which side of zero it is on."""
+    return fixed(difference, 4 if 0 < abs(difference) < 0.0005 else 3, "+")
+
+
 def percent(share: float) -> str:
     """Rounding never turns a few into none, or most into all."""
     if 0 < share < 0.0005:
@@ -26,7 +31,8 @@ def amount(value: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+    text = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def setting(value: Any) -> str:
@@ -47,7 +53,7 @@ def setting(value: Any) -> str:
 FILTERS: dict[str, Callable[..., str]] = {
     "fixed": fixed,
     "two_places": lambda value: fixed(value, 2),
-    "signed": lambda value: fixed(value, sign="+"),
+    "signed": signed,
     "percent": percent,
     "number": count,
     "amount": amount,

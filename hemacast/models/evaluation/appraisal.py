@@ -21,48 +21,38 @@ _DIGITS = 5
 def appraise(
     task: Task, model: Model, selection: Selection, scored: Scored, baseline: Scored | None = None
 ) -> dict[str, Any]:
+    """Plain JSON. The words are written from the rounded figures, so the two cannot disagree."""
     _require_events(scored)
-    performance = figures.performance(scored)
-    assert performance is not None
-    logistic = against_baseline(scored, baseline) if baseline else None
-    rule = against_rule(scored, selection.cohort, task.rule)
-    cohort = describe_cohort(selection, scored)
-    auc = performance["auc"]
-    appraisal = {
-        "headline": {
-            "auc": auc["value"],
-            "auc_low": auc["low"],
-            "auc_high": auc["high"],
-            "patients": cohort["patients"],
-            "accuracy": performance["accuracy"]["value"],
-            "majority_rate": performance["majority_rate"],
-            "baseline_auc": logistic["performance"]["auc"]["value"] if logistic else None,
-            "rule_auc": rule["rule"]["auc"]["value"] if rule else None,
-            "verdict": verdicts.verdict(auc, logistic, rule),
-        },
-        "labels": {name: _label(task, model, name) for name in selection.classes},
-        "cohort": cohort,
-        "performance": performance,
-        "not_judged": [name for name in scored.contrasts if name not in scored.judged],
-        "subgroups": figures.subgroups(scored, selection.cohort),
-        "baseline": logistic,
-        "rule": rule,
-        "confusion": {
-            "actual": selection.classes,
-            "called": scored.classes,
-            "rows": np.rint(figures.confusion(scored)).astype(int).tolist(),
-        },
-        "grids": {"roc": list(curves.FALSE_POSITIVE_RATES), "net_benefit": list(curves.THRESHOLDS)},
-        "curves": {
-            name: {
-                "roc": curves.roc(one),
-                "calibration": curves.calibration(one),
-                "net_benefit": curves.net_benefit(one),
-            }
-            for name, one in scored.judged.items()
-        },
+    appraisal: dict[str, Any] = plain_json(
+        {
+            "labels": {name: _label(task, model, name) for name in selection.classes},
+            "cohort": describe_cohort(selection, scored),
+            "performance": figures.performance(scored),
+            "not_judged": [name for name in scored.contrasts if name not in scored.judged],
+            "subgroups": figures.subgroups(scored, selection.cohort),
+            "baseline": against_baseline(scored, baseline) if baseline else None,
+            "rule": against_rule(scored, selection.cohort, task.rule),
+            "confusion": {
+                "actual": selection.classes,
+                "called": scored.classes,
+                "rows": figures.confusion(scored),
+            },
+            "grids": {"roc": curves.FALSE_POSITIVE_RATES, "net_benefit": curves.THRESHOLDS},
+            "curves": {
+                name: {
+                    "roc": curves.roc(one),
+                    "calibration": curves.calibration(one),
+                    "net_benefit": curves.net_benefit(one),
+                }
+                for name, one in scored.judged.items()
+            },
+        }
+    )
+    return {
+        "headline": _headline(appraisal),
+        "cautions": verdicts.cautions(appraisal),
+        **appraisal,
     }
-    return appraisal | {"cautions": verdicts.cautions(appraisal)}
 
 
 def plain_json(value: Any) -> Any:
@@ -74,8 +64,25 @@ def plain_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain_json(item) for item in value]
     if isinstance(value, float):
-        return float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None
+        if not math.isfinite(value):
+            return None
+        return float(round(value) if abs(value) >= 10**_DIGITS else f"{value:.{_DIGITS}g}")
     return value
+
+
+def _headline(appraisal: dict[str, Any]) -> dict[str, Any]:
+    performance, baseline, rule = (appraisal[part] for part in ("performance", "baseline", "rule"))
+    return {
+        "auc": performance["auc"]["value"],
+        "auc_low": performance["auc"]["low"],
+        "auc_high": performance["auc"]["high"],
+        "patients": appraisal["cohort"]["patients"],
+        "accuracy": performance["accuracy"]["value"],
+        "majority_rate": performance["majority_rate"],
+        "baseline_auc": baseline["performance"]["auc"]["value"] if baseline else None,
+        "rule_auc": rule["rule"]["auc"]["value"] if rule else None,
+        "verdict": verdicts.verdict(appraisal),
+    }
 
 
 def _require_events(scored: Scored) -> None:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hemacast.models.evaluation import verdicts
 from hemacast.models.evaluation.appraisal import appraise, plain_json
 from hemacast.models.evaluation.clusters import describe_clusters
 from hemacast.models.evaluation.importance import permutation_importance
 from hemacast.models.evaluation.scored import Scored
+from hemacast.models.evaluation.verdicts import release
 from hemacast.models.methods.logistic import LOGISTIC
+from hemacast.models.recipe import Recipe
 from hemacast.models.training import Study
 
 CARD_FORMAT = 1
@@ -34,11 +35,11 @@ def build_card(study: Study) -> dict[str, Any]:
         {
             "format": CARD_FORMAT,
             **appraisal,
-            "release": verdicts.release(appraisal["performance"]["auc"], appraisal["baseline"]),
+            "release": release(appraisal["performance"]["auc"], appraisal["baseline"]),
             "task": {
                 "name": task.name,
                 "title": task.title,
-                "description": task.description,
+                "description": _purpose(study.recipe),
                 "diagnosis": task.diagnosis.name if task.diagnosis else None,
                 "out_of_scope": task.scope.otherwise if task.scope else None,
                 "rule": task.rule.name if task.rule else None,
@@ -65,6 +66,14 @@ def build_card(study: Study) -> dict[str, Any]:
     )
     card["model"]["options"] = model.options  # unrounded, so that they repeat the training
     return card
+
+
+def _purpose(recipe: Recipe) -> str:
+    """A task's description names its usual horizon, which a site may change."""
+    horizon = recipe.task_options.horizon
+    if horizon == recipe.task.options().horizon:
+        return recipe.task.description
+    return f"Risk of death within {horizon:g} months."
 
 
 def _thinned(costs: list[float]) -> list[tuple[int, float]]:

@@ -66,14 +66,15 @@ def against_rule(scored: Scored, cohort: Cohort, rule: Rule | None) -> dict[str,
 
 
 def _auc_difference(model: Scored, other: Scored) -> Interval:
-    """Paired, and widened by the part that comes only from pooling the folds.
+    """The paired interval, stretched if need be to hold the difference within folds.
 
     Each fold's model has its own scale. Two methods that rank every fold alike still differ once
-    the folds are pooled, and a plain paired interval would call that a real difference.
+    the folds are pooled, and the paired interval alone would call that a real difference.
     """
-    difference = model.auc().minus(other.auc())
+    paired = model.auc().minus(other.auc()).interval(model.patients)
     within_folds = _ranked_by_fold(model).auc().value - _ranked_by_fold(other).auc().value
-    return difference.interval(model.patients, (difference.value - within_folds) ** 2)
+    low, high = min(paired["low"], within_folds), max(paired["high"], within_folds)
+    return {"value": paired["value"], "low": low, "high": high}
 
 
 def _ranked_by_fold(scored: Scored) -> Scored:

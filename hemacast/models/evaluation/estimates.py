@@ -33,8 +33,8 @@ class Estimate(NamedTuple):
     def variance(self, patients: Ints) -> float:
         return float(np.square(np.bincount(patients, self.influence)).sum())
 
-    def interval(self, patients: Ints, more_variance: float = 0) -> Interval:
-        margin = Z_95 * math.sqrt(self.variance(patients) + more_variance)
+    def interval(self, patients: Ints) -> Interval:
+        margin = Z_95 * math.sqrt(self.variance(patients))
         return {"value": self.value, "low": self.value - margin, "high": self.value + margin}
 
 

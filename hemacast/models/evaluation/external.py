@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from hemacast.models.arrays import Floats
 from hemacast.models.errors import InvalidInput
-from hemacast.models.evaluation.appraisal import appraise, plain_json
+from hemacast.models.evaluation.appraisal import appraise
 from hemacast.models.evaluation.scored import Scored
 from hemacast.models.labs.cohort import Cohort
 from hemacast.models.model import Model
 from hemacast.models.outcomes import Labelled, Survival
+from hemacast.models.preprocessing import fit_scaling
 from hemacast.models.selection import Selection, select_rows
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 
@@ -20,17 +22,17 @@ _ROWS_AT_ONCE = 4096  # bounds a kernel model's memory
 def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
     """A patient of a class that the model never saw stays in, and counts as a wrong call."""
     fingerprint = cohort.fingerprint()
-    if fingerprint == model.cohort_hash:
-        message = (
-            "This is the cohort that the model was trained on, so its figures would flatter the "
-            "model. The card already has the out-of-fold figures for it."
-        )
-        raise InvalidInput("training_cohort", message)
     cohort = cohort.with_derived()
     absent = _absent_inputs(task, model, cohort)
     horizon = model.options.get("horizon_months")
     selection = _select(task, model, cohort, horizon)
     values = selection.cohort.matrix(model.inputs)
+    if fingerprint == model.cohort_hash or _has_training_moments(task, model, values):
+        message = (
+            "This is the cohort that the model was trained on, so its figures would flatter the "
+            "model. The card already has the out-of-fold figures for it."
+        )
+        raise InvalidInput("training_cohort", message)
     batches = np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE))
     probabilities = np.concatenate([model.probabilities(batch) for batch in batches])
     target = task.outcome.target(selection.cohort, selection.classes, horizon)
@@ -50,8 +52,15 @@ def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
             f"The cohort has no {', '.join(absent)}, so every row got the training cohort's "
             "typical value."
         )
-    validation: dict[str, Any] = plain_json(appraisal | {"cohort_hash": fingerprint})
-    return validation
+    return appraisal | {"cohort_hash": fingerprint}
+
+
+def _has_training_moments(task: Task, model: Model, values: Floats) -> bool:
+    """The hash misses the training cohort once it is sorted, or saved with another column."""
+    if np.isnan(values).all(axis=0).any():
+        return False
+    own, trained = fit_scaling(values, model.inputs, task.also_logged), model.scaling
+    return np.allclose([own.centre, own.spread], [trained.centre, trained.spread], rtol=1e-5)
 
 
 def _absent_inputs(task: Task, model: Model, cohort: Cohort) -> list[str]:
