@@ -27,6 +27,11 @@ def test_a_bad_cell_fails_its_row_alone():
     assert MARKER not in str(entries[2])
 
 
+def test_a_patient_with_no_results_keeps_their_place():
+    entries = panels_of([["age", "wbc"], [50, 7], ["-", "-"], ["NA", "NA"], [60, 8]])
+    assert [entry.values.get("age") for entry in entries] == [50, None, None, 60]
+
+
 def test_a_value_that_the_task_does_not_use_is_read_for_its_critical_limits():
     table = {"age": [50], "Hb (g/L)": [40], "Stage": ["odd"], "Length": [170]}
     assert panels_of(table, BREAST)[0].values == {"age": 50, "hemoglobin": 4}
@@ -42,6 +47,7 @@ def test_a_column_in_doubt_refuses_the_file():
         changed("sex", "sex", len),
         changed("neutrophils", "neutrophils", lambda _: 55),
         {"age": [50], "HGB": [8.5]},
+        {"WBC": [8], "Monocytes": [7]},
     ):
         with pytest.raises(InvalidInput, match=r"--unit|--label"):
             panels_of(table)

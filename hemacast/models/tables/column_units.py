@@ -54,7 +54,9 @@ def find_unit(
         return ColumnUnit(written, FROM_HEADER)
     if quantity is FOLLOW_UP:
         raise evidence.needs_unit("has no unit of time")
-    is_our_name = column.header.lower().replace(" ", "_") == quantity.name
+    # A site's own "Monocytes" is as often a percentage, and its "Tumor length" in millimetres.
+    is_either_way = quantity.name in _MEDIAN_PERCENT or "mm" in quantity.units
+    is_our_name = column.header.lower().replace(" ", "_") == quantity.name and not is_either_way
     if column.header == quantity.name:
         if is_cohort or evidence.points_elsewhere():
             evidence.confirm(quantity.unit)

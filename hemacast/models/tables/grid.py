@@ -115,8 +115,12 @@ class Grid:
 
     def _is_heading(self, row: Sequence[Cell], number: int) -> bool:
         codes = _codes(row)
-        if codes in self._header_rows or all(set(code) <= set("-=+: ") for code in codes):
-            self.skipped[_REPEATED if codes in self._header_rows else _NOTE].append(number)
+        # Further down, single dashes are a patient with no results.
+        is_rule = not "".join(codes).strip("-=+: ") and (
+            not self._numbers or max(map(len, codes), default=0) > 2
+        )
+        if is_rule or codes in self._header_rows:
+            self.skipped[_NOTE if is_rule else _REPEATED].append(number)
             return True
         if not self._numbers and len(self._header_rows) == 1 and self._take_units(row):
             self._header_rows.append(codes)
