@@ -2,9 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import Field, SecretStr
+import jwt
+from pydantic import Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from hemacast.models.errors import InvalidInput
 
 
 class Settings(BaseSettings):
@@ -20,7 +24,20 @@ class Settings(BaseSettings):
     requests_per_second: float = Field(default=20_000, gt=0)
     training_threads: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 6), ge=1)
     job_lease_seconds: float = Field(default=30, ge=1)
+    cds_clients: dict[str, dict[str, Any]] = Field(default={}, repr=False)  # issuer: its JWK Set
+    cds_origins: list[str] = []  # of browsers that may call CDS Hooks
     demo: bool = False  # set by `serve --demo` for the processes that it starts
+
+    @model_validator(mode="after")
+    def _check_cds_clients(self) -> Self:
+        if self.cds_clients and not self.public_url:
+            raise ValueError("HEMACAST_CDS_CLIENTS needs HEMACAST_PUBLIC_URL, a token's audience")
+        for issuer, key_set in self.cds_clients.items():
+            try:
+                jwt.PyJWKSet.from_dict(key_set)
+            except jwt.PyJWTError:
+                raise ValueError(f"HEMACAST_CDS_CLIENTS has no usable key for {issuer}") from None
+        return self
 
     def resolved_database_url(self) -> str:
         return self.database_url or f"sqlite:///{self._private_file('hemacast.db')}"
@@ -30,8 +47,12 @@ class Settings(BaseSettings):
 
     def _private_file(self, name: str) -> Path:
         folder = self.data_dir.expanduser().resolve()
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Opening a file that SQLite has open in this process would drop its locks.
-        if not (folder / name).exists():
-            (folder / name).touch(mode=0o600)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Opening a file that SQLite has open in this process would drop its locks.
+            if not (folder / name).exists():
+                (folder / name).touch(mode=0o600)
+        except OSError as error:
+            message = f"HEMACAST_DATA_DIR ({folder}) cannot be written: {error.strerror}."
+            raise InvalidInput("bad_setting", message) from None
         return folder / name

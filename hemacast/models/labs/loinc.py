@@ -28,6 +28,8 @@ _CODES = {
     "age": "30525-0",
     "sex": "76689-9",
     "tumor_length": "33728-7",
+    "tnm_stage": "21908-9 21902-2 21914-7",
+    "positive_nodes": "21893-3",
 }
 _PERCENT_CODES = {
     "neutrophils": "770-8 26511-6 23761-0",
@@ -36,6 +38,30 @@ _PERCENT_CODES = {
     "eosinophils": "713-8 26450-7 714-6",
     "basophils": "706-2 30180-4 707-0",
 }
+# These are no inputs themselves, but an input follows from them.
+_SOURCE_CODES = {
+    "segmented": "30451-9 768-2 26505-8 32200-8 769-0",
+    "bands": "26507-4 30229-9 763-3 26508-2 35332-6 764-1",
+    "pregnancy_status": "82810-3 11449-6",
+    "due_date": "11778-8 11779-6 11780-4",
+    "gestational_age": "11884-4 11885-1 18185-9 49051-6",
+}
+_LOOK_ALIKE_CODES = {
+    "PT as a percentage of normal (Quick)": "5894-1",
+    "a clotting time of the control plasma": "5901-4 13488-2 5955-0",
+    "a count in urine": "30405-5 761-7",
+    "HbA1c": "4548-4",
+    "the presence of hemoglobin": "717-9",
+    "RDW-SD": "21000-5 30384-2",
+    "granulocytes": "30394-1 20482-6 19023-1",
+    "CA 19-9 in a body fluid, or without a quantity": "26924-1 50781-4 19163-5 2009-9",
+    "fibrinogen antigen": "3256-5",
+    "the albumin to globulin ratio": "1759-0",
+    "platelet distribution width": "32207-3",
+    "platelets in platelet-rich plasma": "74775-8",
+}
+# Laboratory comments, and what was seen on the blood film.
+COMMENT_CODES = frozenset({"77202-0", "18314-5", "6742-1", "11156-7", "11125-2", "11273-0"})
 
 
 def _names_by_code(codes: dict[str, str]) -> dict[str, str]:
@@ -45,3 +71,5 @@ def _names_by_code(codes: dict[str, str]) -> dict[str, str]:
 NAME_BY_CODE = _names_by_code(_CODES)
 # These give the named cell as a percentage of white cells.
 NAME_BY_PERCENT_CODE = _names_by_code(_PERCENT_CODES)
+LOOK_ALIKE_BY_CODE = _names_by_code(_LOOK_ALIKE_CODES)
+ANY_NAME_BY_CODE = NAME_BY_CODE | NAME_BY_PERCENT_CODE | _names_by_code(_SOURCE_CODES)

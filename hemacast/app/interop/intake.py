@@ -1,0 +1,56 @@
+"""From a laboratory's report to a stored answer, alike for every standard."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from hemacast.app.answering import Order
+from hemacast.app.service import Service
+from hemacast.models.assessment import Answer, Release
+from hemacast.models.errors import Cause, Conflict, Refusal
+from hemacast.models.labs.results.reading import Reading, read_report
+from hemacast.models.labs.results.recognition import CodeMaps
+from hemacast.models.labs.results.reported import Report
+from hemacast.models.tasks.declaration import Task
+from hemacast.store import code_maps
+from hemacast.store.keys import Caller
+
+
+class Intake(NamedTuple):
+    task: Task
+    maps: CodeMaps
+    release: Release | None  # if there is none, the order is refused when it is filled
+
+    def read(self, report: Report) -> Reading:
+        used = self.release.model.inputs if self.release else self.task.inputs
+        return read_report(report, self.maps, {*used, *self.task.required, *self.task.context})
+
+
+def open_intake(service: Service, task: Task) -> Intake:
+    with service.database.read() as connection:
+        release = None
+        with suppress(Conflict):
+            release = service.releases.active(connection, task.name)
+        return Intake(task, code_maps.all_maps(connection), release)
+
+
+def with_critical_values(refusal: Refusal, reading: Reading) -> Refusal:
+    """A critical value is reported, and first, even when nothing else can be."""
+    critical = [Cause(notice["code"], notice["message"]) for notice in reading.critical]
+    return type(refusal).of([*critical, *refusal.causes])
+
+
+@contextmanager
+def keeping_critical_values(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise with_critical_values(refusal, reading) from None
+
+
+async def answer_for(
+    service: Service, task: Task, reading: Reading, caller: Caller, channel: str
+) -> Answer:
+    with keeping_critical_values(reading):
+        order = Order(task.name, [reading.panel_or_refusal()], caller, channel)
+        return (await service.desk.answer_one(order)).answer

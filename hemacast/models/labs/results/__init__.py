@@ -1,0 +1,1 @@
+"""From what a laboratory reported, in any format, to one panel."""

@@ -1,0 +1,31 @@
+"""What clinicians did with CDS Hooks cards. A card's id is its prediction's."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from hemacast.store.database import Record, all_records, dialect_insert
+from hemacast.store.interop_tables import card_feedback
+from hemacast.store.tables import predictions
+
+
+def add_feedback(
+    connection: sa.Connection, task: str, caller_name: str, rows: Sequence[Record]
+) -> int:
+    """Keeps, and counts, the rows about cards that this caller was given for this task."""
+    query = sa.select(predictions.c.id).where(
+        predictions.c.id.in_([row["prediction_id"] for row in rows]),
+        predictions.c.task == task,
+        predictions.c.caller == caller_name,
+    )
+    own = set(connection.scalars(query))
+    kept = [row for row in rows if row["prediction_id"] in own]
+    if kept:
+        insert = dialect_insert(connection.dialect.name, card_feedback)
+        connection.execute(insert.on_conflict_do_nothing(), kept)
+    return len(kept)
+
+
+def feedback_on(connection: sa.Connection, prediction_id: str) -> list[Record]:
+    query = card_feedback.select().where(card_feedback.c.prediction_id == prediction_id)
+    return all_records(connection, query.order_by(card_feedback.c.occurred_at))
