@@ -13,6 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from hemacast.app.demo import demo_in_background
+from hemacast.app.http_protocol import BoundedHttp
 from hemacast.models.errors import Conflict
 from hemacast.settings import Settings
 from hemacast.store.database import Database
@@ -53,6 +54,7 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
             log_config=None,
             access_log=False,
             server_header=False,
+            http=BoundedHttp,
             ws="none",
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,

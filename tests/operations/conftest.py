@@ -1,7 +1,4 @@
 import pytest
-from click.testing import CliRunner
-
-from hemacast.app.cli import main
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -24,14 +21,3 @@ def new_url(request, tmp_path):
 @pytest.fixture
 def either_app(make_app, new_url, backend):
     return make_app(database_url=new_url(backend))
-
-
-@pytest.fixture
-def hemacast(tmp_path):
-    """The command line, on the database at an address."""
-
-    def run(url, *arguments, typed=None):
-        runner = CliRunner(env={"HEMACAST_DATABASE_URL": url}, catch_exceptions=False)
-        return runner.invoke(main, list(map(str, arguments)), typed)
-
-    return run

@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 from hemacast.store.tables import now
+from tests.support.commands import hemacast
 from tests.support.panels import ANEMIA, predict
 
 
@@ -42,7 +43,7 @@ def test_cells_stay_text(fresh_app):
     assert (row["actor"], row["patient_id"]) == ("'@lab", "'=1+1,\"\n=2")
 
 
-def test_the_command_writes_a_private_file_and_overwrites_none(fresh_app, hemacast, tmp_path):
+def test_the_command_writes_a_private_file_and_overwrites_none(fresh_app, tmp_path):
     url, file = fresh_app.service.settings.resolved_database_url(), tmp_path / "audit.csv"
     predict(fresh_app.client, "A-1042")
     assert "A-1042" in hemacast(url, "audit", "--since", "2020-01-01").stdout

@@ -5,6 +5,7 @@ import pytest
 
 from hemacast.store import tables
 from hemacast.store.database import Database, all_records
+from tests.support.commands import hemacast
 from tests.support.panels import ANEMIA, predict
 from tests.support.sites import submit
 from tests.support.synthetic import cohort_csv
@@ -24,7 +25,7 @@ def contents(url):
 
 
 @pytest.fixture
-def backed_up(either_app, hemacast, tmp_path):
+def backed_up(either_app, tmp_path):
     """The address of a database that is still in use, and its backup."""
     app, file = either_app, tmp_path / "site.backup"
     app.run(submit(app.admin, ANEMIA.name, cohort_csv(ANEMIA.name), kind="evaluate"))
@@ -35,7 +36,7 @@ def backed_up(either_app, hemacast, tmp_path):
     return url, file
 
 
-def test_a_backup_restores_to_either_database(backed_up, hemacast, new_url):
+def test_a_backup_restores_to_either_database(backed_up, new_url):
     url, file = backed_up
     assert file.stat().st_mode & 0o777 == 0o600
     assert contents(url)["outcomes"]
@@ -46,7 +47,7 @@ def test_a_backup_restores_to_either_database(backed_up, hemacast, new_url):
         assert contents(target) == contents(url)
 
 
-def test_nothing_is_overwritten_unasked(backed_up, either_app, hemacast):
+def test_nothing_is_overwritten_unasked(backed_up, either_app):
     url, file = backed_up
     before, saved = contents(url), file.read_bytes()
     predict(either_app.client, "A-1043")
@@ -59,7 +60,7 @@ def test_nothing_is_overwritten_unasked(backed_up, either_app, hemacast):
     assert (contents(url), file.read_bytes()) == (before, saved)
 
 
-def test_a_bad_backup_changes_nothing(backed_up, either_app, hemacast):
+def test_a_bad_backup_changes_nothing(backed_up, either_app):
     url, file = backed_up
     either_app.database.close()
     before, saved = contents(url), file.read_bytes()
@@ -72,7 +73,7 @@ def test_a_bad_backup_changes_nothing(backed_up, either_app, hemacast):
     assert contents(url) == before
 
 
-def test_an_empty_database_is_not_passed_off_as_backed_up(hemacast, new_url, backend, tmp_path):
+def test_an_empty_database_is_not_passed_off_as_backed_up(new_url, backend, tmp_path):
     folder = tmp_path / "backups"
     folder.mkdir()
     assert "is empty" in hemacast(new_url(backend), "backup", folder / "site.backup").stderr

@@ -3,6 +3,7 @@ import random
 import sqlalchemy as sa
 
 from hemacast.store import tables
+from tests.support.commands import hemacast
 from tests.support.panels import ANEMIA, predict
 from tests.support.sites import submit, upload
 from tests.support.synthetic import SURVIVAL, cohort_csv
@@ -82,7 +83,7 @@ def test_artifacts_go_on_request_but_never_the_active_one(fresh_app):
     assert not any(sample in bytes_on_disk(app) for sample in samples)
 
 
-def test_the_commands_ask_before_they_erase(fresh_app, hemacast):
+def test_the_commands_ask_before_they_erase(fresh_app):
     url = fresh_app.service.settings.resolved_database_url()
     predict(fresh_app.client, "A-1042")
     assert hemacast(url, "erase", "patient", typed="A-1042\nn\n").exit_code == 1

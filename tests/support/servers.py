@@ -1,14 +1,17 @@
 """Throwaway PostgreSQL and Redis servers on free ports of this machine."""
 
 import os
+import resource
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import pytest
 
@@ -31,6 +34,50 @@ def wait_for(condition, seconds=60, what="a condition"):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def stopped(server):
+    server.stop()
+    try:
+        yield
+    finally:
+        server.start()
+
+
+@contextmanager
+def frozen(processes):
+    """Their sockets stay open, and nothing answers."""
+    _on_each(processes, psutil.Process.suspend)
+    try:
+        yield
+    finally:
+        _on_each(processes, psutil.Process.resume)
+
+
+@contextmanager
+def disk_full(processes):
+    """Each of their writes to a file fails."""
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    _on_each(processes, psutil.Process.rlimit, resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        yield
+    finally:
+        _on_each(processes, psutil.Process.rlimit, resource.RLIMIT_FSIZE, usual)
+
+
+def _on_each(processes, action, *arguments):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            action(process, *arguments)
+
+
+def wait_until_gone(processes):
+    def is_alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    wait_for(lambda: not any(map(is_alive, processes)), what="the processes to end")
 
 
 def postgres_program(name):
@@ -61,6 +108,10 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "immediate", check=False)
 
+    def processes(self):
+        server = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
+        return [server, *server.children()]
+
     def new_database(self):
         server, name = f"postgresql://hemacast@127.0.0.1:{self.port}", f"t{uuid.uuid4().hex}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
@@ -82,6 +133,9 @@ class Redis:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         wait_for(lambda: is_listening(self.port), what="Redis")
+
+    def processes(self):
+        return [psutil.Process(self._process.pid)]
 
     def stop(self):
         self._process.kill()

@@ -1,5 +1,6 @@
 """Hemacast as real processes, run through its command line."""
 
+import json
 import os
 import signal
 import subprocess
@@ -29,6 +30,11 @@ class Process:
 
     def output(self):
         return self.log.read_text()
+
+    def events(self, name):
+        lines = self.output().splitlines(keepends=True)
+        logged = [json.loads(line) for line in lines if line[0] == "{" and line.endswith("}\n")]
+        return [event for event in logged if event["event"] == name]
 
     def family(self):
         """This process and all that it started."""
@@ -101,9 +107,16 @@ class Site:
         wait_for(lambda: "worker_ready" in worker.output(), what="the worker")
         return worker
 
+    def serve_with_worker(self, *arguments):
+        """The server, and the process under which jobs run."""
+        worker = self.start("worker") if self.settings["broker_url"] else None
+        server = self.serve(*arguments)
+        return server, worker or server
+
     def http(self, server, key=None):
         headers = {"Authorization": f"Bearer {key or self.admin_key}"}
-        return httpx.Client(base_url=server.url, headers=headers, timeout=60)
+        limits = httpx.Limits(keepalive_expiry=60)
+        return httpx.Client(base_url=server.url, headers=headers, timeout=60, limits=limits)
 
     def close(self):
         for process in self.processes:

@@ -1,0 +1,103 @@
+"""Every route with every role. A new route fails here until it is given one."""
+
+from fastapi.testclient import TestClient
+
+from hemacast.app.console.cookies import SESSION, form_token
+from hemacast.models.tasks import all_tasks
+from hemacast.store import keys, sessions
+from tests.support.routes import all_routes, filled
+
+RANKS = ("anyone", "client", "clinician", "admin")
+WITH_A_KEY = {
+    "anyone": """
+        GET /openapi.json, GET /docs, GET /docs/oauth2-redirect, GET /static-offline-docs,
+        GET /health/live, GET /health/ready, GET /fhir/metadata,
+        GET /console/{name}, GET /sign-in, POST /sign-in, GET /sign-in/{link}""",
+    "client": """
+        GET /v1/tasks, GET /v1/tasks/{task}, GET /v1/tasks/{task}/template,
+        GET /v1/predictions/{id}, POST /v1/predictions/{id}/outcome,
+        POST /v1/panels/read, POST /fhir/$predict, POST /hl7v2,
+        GET /cds-services, POST /cds-services/{task}, POST /cds-services/{task}/feedback,"""
+    + ",".join(f"POST /v1/predict/{name}{end}" for name in all_tasks() for end in ("", "/batch")),
+    "clinician": """
+        GET /v1/predictions, GET /v1/predictions/{id}/feedback, GET /v1/models/{task}/versions,
+        GET /v1/models/{task}/versions/{n}, GET /v1/models/{task}/versions/{n}/card""",
+    "admin": """
+        POST /v1/models/{task}/versions/{n}/activate,
+        DELETE /v1/models/{task}/versions/{n}/artifact,
+        GET /v1/cohorts, POST /v1/cohorts, GET /v1/cohorts/{id}, DELETE /v1/cohorts/{id},
+        GET /v1/jobs, POST /v1/jobs, GET /v1/jobs/{id}, POST /v1/jobs/{id}/cancel,
+        GET /v1/keys, POST /v1/keys, POST /v1/keys/{id}/revoke,
+        GET /v1/code-maps, PUT /v1/code-maps, GET /v1/monitoring/{task}, GET /metrics,
+        GET /v1/audit, GET /v1/audit/export, POST /v1/erasures""",
+}
+WITH_A_SESSION = {
+    "clinician": """
+        GET /, GET /assess/{task}, POST /assess/{task},
+        GET /assess/{task}/example, POST /assess/{task}/example,
+        GET /assessments, GET /assessments/{id}, GET /assessments/{id}/again,
+        POST /assessments/{id}/outcome,
+        GET /models, GET /models/{task}, GET /models/{task}/{n}/card, POST /sign-out""",
+    "admin": """
+        POST /models/{task}/{n}/activate,
+        GET /upload/{task}, GET /upload/{task}/template, POST /upload/{task},
+        GET /cohorts, GET /cohorts/{id}, POST /cohorts/{id}/train, POST /cohorts/{id}/validate,
+        POST /cohorts/{id}/erase, GET /jobs, GET /jobs/{id}, POST /jobs/{id}/cancel,
+        GET /monitoring, GET /monitoring/{task}, GET /audit, POST /audit/export,
+        GET /keys, POST /keys, POST /keys/{id}/revoke""",
+}
+
+
+def least_roles(table):
+    return {route.strip(): role for role, routes in table.items() for route in routes.split(",")}
+
+
+def send(app, route, key="", session=""):
+    headers = {"Authorization": f"Bearer {key}", "Cookie": f"{SESSION.name}={session}"}
+    http = TestClient(app.asgi, headers=headers, follow_redirects=False)
+    method, path = filled(route, task="anemia-type", n="1")
+    return http.request(method, path, data={"csrf": form_token(session)})
+
+
+def verdict(reply, route):
+    assert reply.status_code < 500, route
+    to_sign_in = reply.headers.get("location", "").startswith("/sign-in")
+    if reply.status_code == 401 or (to_sign_in and "set-cookie" not in reply.headers):
+        return "unknown"
+    return "forbidden" if reply.status_code == 403 else "admitted"
+
+
+def expected(role, least):
+    if RANKS.index(role) >= RANKS.index(least):
+        return "admitted"
+    return "unknown" if role == "anyone" else "forbidden"
+
+
+def session_of(app, role):
+    with app.database.write() as connection:
+        caller = keys.caller_with_key(connection, app.keys.get(role, ""))
+        return sessions.start_session(connection, caller, "cookie") if caller else "0" * 48
+
+
+def test_every_route_with_every_role(fresh_app):
+    app, by_key, by_session = fresh_app, least_roles(WITH_A_KEY), least_roles(WITH_A_SESSION)
+    assert sorted(all_routes(app.asgi)) == sorted([*by_key, *by_session])
+
+    found, wanted = {}, {}
+    for role in RANKS:
+        for route, least in by_key.items():
+            if "/sign-in" not in route:  # These answer to what is typed, not to a role.
+                key = app.keys.get(role, "hc_unknown")
+                found[route, role] = verdict(send(app, route, key), route)
+                wanted[route, role] = expected(role, least)
+        for route, least in by_session.items():
+            found[route, role] = verdict(send(app, route, session=session_of(app, role)), route)
+            wanted[route, role] = expected(role, least)
+    assert found == wanted
+
+    # Neither kind of credential opens the other's routes.
+    session = session_of(app, "admin")
+    guarded = [route for route, least in by_key.items() if least != "anyone"]
+    crossed = [verdict(send(app, route, session=session), route) for route in guarded]
+    crossed += [verdict(send(app, route, app.keys["admin"]), route) for route in by_session]
+    assert set(crossed) == {"unknown"}
