@@ -8,7 +8,7 @@ from hemacast.app.answering import Order
 from hemacast.app.service import Service
 from hemacast.models.assessment import Answer, Release
 from hemacast.models.errors import Cause, Conflict, Refusal
-from hemacast.models.labs.results.reading import Reading, read_report
+from hemacast.models.labs.results.reading import EARLIER_CRITICAL, Reading, read_report
 from hemacast.models.labs.results.recognition import CodeMaps
 from hemacast.models.labs.results.reported import Report
 from hemacast.models.tasks.declaration import Task
@@ -23,7 +23,9 @@ class Intake(NamedTuple):
 
     def read(self, report: Report) -> Reading:
         used = self.release.model.inputs if self.release else self.task.inputs
-        return read_report(report, self.maps, {*used, *self.task.required, *self.task.context})
+        # An input that the model leaves out still matters: it may hold a critical value.
+        needed = {*self.task.inputs, *self.task.context}
+        return read_report(report, self.maps, needed, {*used, *self.task.required})
 
 
 def open_intake(service: Service, task: Task) -> Intake:
@@ -36,7 +38,8 @@ def open_intake(service: Service, task: Task) -> Intake:
 
 def with_critical_values(refusal: Refusal, reading: Reading) -> Refusal:
     """A critical value is reported, and first, even when nothing else can be."""
-    critical = [Cause(notice["code"], notice["message"]) for notice in reading.critical]
+    earlier = [one for one in reading.panel.warnings if one["code"] == EARLIER_CRITICAL]
+    critical = [Cause(one["code"], one["message"]) for one in (*reading.critical, *earlier)]
     return type(refusal).of([*critical, *refusal.causes])
 
 

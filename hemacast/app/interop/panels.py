@@ -53,7 +53,8 @@ class PanelRead(BaseModel):
 
 
 def _passed_over(where: str, name: str | None, cause: Cause) -> dict[str, Any]:
-    return {"where": where, "input": name, "reason": cause.code, "message": cause.message}
+    entry = {"where": where, "input": name, "reason": cause.code, "message": cause.message}
+    return entry | dict.fromkeys(("sender", "code", "label", "unit"))
 
 
 def _unused(result: Result, cause: Cause) -> dict[str, Any]:

@@ -31,7 +31,7 @@ _OVERRIDE_REASONS = [
 
 def _card(summary: str, indicator: str, paragraphs: Sequence[str], reading: Reading) -> Card:
     if reading.critical:
-        lead = "CRITICAL VALUE" if "CRITICAL" in reading.critical[0]["message"] else "URGENT"
+        lead = "CRITICAL VALUE" if reading.critical[0]["code"] == "critical_value" else "URGENT"
         summary, indicator = f"{lead}. {summary}", "critical"
     if collected := reading.collected:
         paragraphs = [*paragraphs, f"Results collected {collected.start:%Y-%m-%d}."]
@@ -78,9 +78,11 @@ def answer_cards(task: Task, answer: Answer, reading: Reading) -> list[Card]:
 
 
 def could_not_assess(task: Task, causes: Sequence[Cause], reading: Reading) -> Card:
-    paragraphs = [
-        *(cause.message for cause in causes),
-        "No assessment was made. This is not a normal result.",
-        *(warning["message"] for warning in reading.panel.warnings),
-    ]
-    return _card(f"Could not assess: {task.title}", "warning", paragraphs, reading)
+    paragraphs = dict.fromkeys(
+        [
+            *(cause.message for cause in causes),
+            "No assessment was made. This is not a normal result.",
+            *(warning["message"] for warning in reading.panel.warnings),
+        ]
+    )
+    return _card(f"Could not assess: {task.title}", "warning", list(paragraphs), reading)

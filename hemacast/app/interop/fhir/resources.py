@@ -62,6 +62,9 @@ class Resources:
         else:
             typed = own_id and f"{kind}/{own_id}"
             reference = url if url.startswith("urn:") else typed or url
+            twin = self._by_name.get((-1, reference))
+            if twin and twin.resource == resource:
+                return
             entry = Entry(resource, kind, reference, position, position)
             for name in filter(None, (url, typed, own_id and f"urn:uuid:{own_id}")):
                 known = self._by_name.setdefault((-1, name), entry)

@@ -1,6 +1,6 @@
 """What a message changes in the orders that earlier predictions were made from."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from hashlib import sha256
 
@@ -41,26 +41,28 @@ class Revision:
             if result.order:
                 self._sent[keys[result.order]].append(Sent(result, self._at))
         self._found = lab_orders.predictions_from(connection, list(self._sent))
-        self._own = [earlier for earlier in self._found if self._continues(earlier)]
-        # Results that were filed under the wrong patient are corrected under the right one.
-        self._misfiled = [
-            earlier
-            for earlier in self._found
-            if earlier.patient_id != oru.report.patient_id and self._amends(earlier.orders)
-        ]
+        patient_id = oru.report.patient_id
+        same = [earlier for earlier in self._found if earlier.patient_id == patient_id]
+        others = [earlier for earlier in self._found if earlier.patient_id != patient_id]
+        self._own = self._matching(same, revisions.is_same_collection)
+        self._own = self._own or self._matching(same, revisions.may_revise)
+        self._misfiled = self._matching(others, revisions.is_refiled)
         before = {key: sent for earlier in self._own for key, sent in earlier.orders.items()}
         self._orders = {key: self._revised(key, before.get(key, [])) for key in before | self._sent}
         self.withdrawn: list[str] = []
 
-    def _amends(self, keys: Iterable[str]) -> bool:
-        return any(revisions.amends(self._sent.get(key, ())) for key in keys)
-
-    def _continues(self, earlier: Earlier) -> bool:
-        return earlier.patient_id == self._report.patient_id and all(
-            revisions.is_same_order(results, self._sent[key])
-            for key, results in earlier.orders.items()
-            if key in self._sent
-        )
+    def _matching(
+        self, predictions: list[Earlier], matches: Callable[[list[Sent], list[Sent]], bool]
+    ) -> list[Earlier]:
+        """Those with an order of this message that `matches`."""
+        return [
+            earlier
+            for earlier in predictions
+            if any(
+                matches(earlier.orders[key], self._sent[key])
+                for key in earlier.orders.keys() & self._sent.keys()
+            )
+        ]
 
     def _revised(self, key: str, earlier: list[Sent]) -> list[Sent]:
         later = self._sent.get(key, [])

@@ -32,6 +32,7 @@ _STATUSES: dict[str, Status] = {
 _STATUS_OF_ORDER: dict[str, Status] = {"F": "final", "C": "corrected", "P": "preliminary"}
 _CANCELLING = ("CA", "OC", "CR")
 _CODED = ("CE", "CWE", "CNE")
+_OFF_SCALE = ("<", ">")  # as abnormal flags
 
 
 class Oru(NamedTuple):
@@ -62,7 +63,10 @@ def read_oru(message: Message) -> Oru:
     report.results.append(Reported("NTE", comments=notes))
     numbers: dict[str, bool] = {}
     for order in orders:
-        shared = _shared(order, zone, report.patient_id)
+        shared = _shared(order, zone)
+        shared.order = shared.order or _stand_in_number(
+            message, report.patient_id, shared.collected
+        )
         numbers[shared.order] = shared.status == "withdrawn" and numbers.get(shared.order, True)
         report.results += [shared, *_results(order, shared, message.sender, zone)]
     return Oru(report, numbers, patient, orders[0].request if orders else None)
@@ -107,14 +111,13 @@ def _grouped(message: Message) -> tuple[list[str], list[_Order]]:
     return patient_notes, orders
 
 
-def _shared(order: _Order, zone: tzinfo, patient_id: str | None) -> Reported:
+def _shared(order: _Order, zone: tzinfo) -> Reported:
     """The order's notes, with what all its results have in common."""
     request, control = order.request, order.control or order.request
     specimen = order.specimens[0] if len(order.specimens) == 1 else None
     times = (specimen.first(17).partition("&")[0] if specimen else "", *map(request.first, (7, 8)))
     collected = next(filter(None, (read_past_time(time, zone) for time in times)), None)
     filler, placer = (request.first(field) or control.first(field) for field in (3, 2))
-    unnumbered = f"collection {patient_id} {collected and collected.start}"
     is_cancelled = request.first(25) == "X" or (order.control and control.first(1) in _CANCELLING)
     return Reported(
         "OBR",
@@ -122,9 +125,16 @@ def _shared(order: _Order, zone: tzinfo, patient_id: str | None) -> Reported:
         collected=collected,
         specimen=specimen.whole(2) if specimen else "",
         specimen_type=(specimen.whole(4) if specimen else request.first(15))[:200],
-        order=f"filler {filler}" if filler else f"placer {placer}" if placer else unnumbered,
+        order=f"filler {filler}" if filler else placer and f"placer {placer}",
         comments=order.notes,
     )
+
+
+def _stand_in_number(message: Message, patient_id: str | None, collected: Span | None) -> str:
+    """For an order with no number. Unless it is plainly one draw, it joins no other message."""
+    if patient_id and collected:
+        return f"collection {patient_id} {collected.start}"
+    return f"message {message.header.whole(10)}"
 
 
 def _results(order: _Order, shared: Reported, sender: str, zone: tzinfo) -> list[Reported]:
@@ -138,6 +148,7 @@ def _results(order: _Order, shared: Reported, sender: str, zone: tzinfo) -> list
             f"segment {position}",
             _codes(identifier, sender),
             label=identifier[1] or identifier[4],
+            comparator=segment.first(8) if segment.first(8) in _OFF_SCALE else "",
             texts=_texts(segment),
             units=_units(segment),
             status=shared.status

@@ -23,19 +23,20 @@ def trimester_at(moment: datetime, by_name: Mapping[str, Sequence[Result]]) -> f
     status = max(statuses, key=lambda one: (collection_start(one), one.value), default=None)
     datings = [
         (collection_start(dating), moment - began)
-        for dating in (*by_name.get("due_date", ()), *by_name.get("gestational_age", ()))
+        for dating in _datings(by_name)
         if (began := _began(dating)) and _EARLIEST <= moment - began <= _LATEST
     ]
     if datings:
         dated, gestation = max(datings)
-        has_ended = status and not status.value and collection_start(status) > dated
-        if not (has_ended and status and collection_start(status) > moment - gestation + _EARLIEST):
+        known_since = max(dated, moment - gestation + _EARLIEST)
+        has_ended = status and not status.value and collection_start(status) > known_since
+        if not has_ended:
             return 1.0 + sum(gestation >= start for start in _TRIMESTER_STARTS)
-    if status is None:
+    if status is None and not _has_unreadable_dating(moment, by_name):
         return None
-    if not status.value:
+    if status and not status.value:
         return 0.0
-    if _has_delivered(status, moment, by_name):
+    if status and _has_delivered(status, moment, by_name):
         return None
     message = (
         "The patient is pregnant, and the trimester is not known. Send the due date, the "
@@ -49,6 +50,14 @@ def _bears_on(status: Result, moment: datetime) -> bool:
     # A pregnancy noted just after the collection had begun by then; an ending had not.
     until = moment + _NOTED_SOON_AFTER if status.value else moment
     return noted == LONG_AGO or moment - _TERM <= noted <= until
+
+
+def _datings(by_name: Mapping[str, Sequence[Result]]) -> list[Result]:
+    return [*by_name.get("due_date", ()), *by_name.get("gestational_age", ())]
+
+
+def _has_unreadable_dating(moment: datetime, by_name: Mapping[str, Sequence[Result]]) -> bool:
+    return any(_began(one) is None and _bears_on(one, moment) for one in _datings(by_name))
 
 
 def _began(dating: Result) -> datetime | None:
@@ -65,7 +74,7 @@ def _has_delivered(
     status: Result, moment: datetime, by_name: Mapping[str, Sequence[Result]]
 ) -> bool:
     """Whether the status belongs to a dated pregnancy that was over by then."""
-    datings = (*by_name.get("due_date", ()), *by_name.get("gestational_age", ()))
+    datings = _datings(by_name)
     noted = collection_start(status)
     return any(
         began <= noted <= began + _LATEST < moment for began in filter(None, map(_began, datings))

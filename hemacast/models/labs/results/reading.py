@@ -1,17 +1,16 @@
 """One panel from a patient's report, with what was passed over and why."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from hemacast.models.clinical.critical import critical_findings
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.catalogue import ANALYTES, CHOICES, DIFFERENTIAL, MALE, QUANTITIES
 from hemacast.models.labs.panel import Notice, Panel, checked_panel
 from hemacast.models.labs.relations import DERIVATIONS
-from hemacast.models.labs.results.comments import comments_by_result
+from hemacast.models.labs.results.cautions import caution, cautions
 from hemacast.models.labs.results.latest import collection_start, contenders, latest_of_each
 from hemacast.models.labs.results.pregnancy import trimester_at
 from hemacast.models.labs.results.recognition import (
@@ -24,23 +23,15 @@ from hemacast.models.labs.results.recognition import (
 )
 from hemacast.models.labs.results.reported import Report
 from hemacast.models.labs.results.times import Span, age_at, read_time
+from hemacast.models.labs.results.window import TOO_FAR_APART, within_window
 from hemacast.models.labs.values import to_standard
 
-WINDOW = timedelta(days=7)
-_MAX_COMMENTS = 30
+EARLIER_CRITICAL = "earlier_critical_value"
 _AGE_DECIDES_UNDER = 18
-_TOO_FAR_APART = Cause(
-    "too_far_apart", f"It was collected more than {WINDOW.days} days from the latest result."
-)
-_UNDATED = Cause("undated", "It has no readable collection time, while other results have one.")
 _STRAY_CRITICAL = Cause(
     "critical_result_apart",
     "That result could not be placed in this panel, and no assessment is given beside it.",
 )
-_DOUBTFUL_STATUSES = {
-    "preliminary": ("preliminary_results", "Preliminary, and may change"),
-    "unstated": ("unknown_status", "Not stated to be final"),
-}
 
 
 @dataclass(slots=True)
@@ -56,13 +47,7 @@ class Reading:
         return InvalidInput.of(self.problems) if self.problems else self.panel
 
     def warn(self, code: str, message: str, names: Iterable[str | None] | None = None) -> None:
-        """With `names`, only if there are any."""
-        if names is not None:
-            listed = ", ".join(sorted({name for name in names if name}))
-            if not listed:
-                return
-            message = f"{message}: {listed}."
-        self.panel.warnings.append({"code": code, "message": message})
+        self.panel.warnings += caution(code, message, names)
 
 
 def with_sources(names: Collection[str]) -> frozenset[str]:
@@ -80,17 +65,19 @@ def with_sources(names: Collection[str]) -> frozenset[str]:
     return frozenset(found)
 
 
-def read_report(report: Report, maps: CodeMaps, needed: Collection[str] = ANALYTES) -> Reading:
-    """The latest of the `needed` inputs dates the panel, and none of them may be unreadable."""
-    needed = with_sources({*needed, "age"})
+def read_report(
+    report: Report,
+    maps: CodeMaps,
+    needed: Collection[str] = ANALYTES,
+    dated_by: Collection[str] = ANALYTES,
+) -> Reading:
+    """No `needed` input may be unreadable. The latest of `dated_by` gives the panel its date."""
+    needed, dated_by = with_sources({*needed, "age"}), with_sources(dated_by)
     results = [recognise(source, maps) for source in report.results]
     reading = Reading(Panel({}, patient_id=report.patient_id), results)
     given = [result for result in results if result.value is not None or result.unreadable]
-    timed = [one for one in given if one.name not in STANDING and one.name != "age"]
-    dating = [one for one in timed if one.name in needed] or timed or given
-    if dating:
-        reading.collected = max(dating, key=collection_start).source.collected
-    by_name, apart = _within_window(given, reading.collected)
+    reading.collected = _date_of(given, dated_by)
+    by_name, apart = within_window(given, reading.collected)
     pregnancy = {name: by_name.pop(name, []) for name in PREGNANCY_SOURCES}
     rivals = [one for group in by_name.values() for one in contenders(group)]
     unreadable = _take_values(reading, latest_of_each(by_name))
@@ -99,31 +86,18 @@ def read_report(report: Report, maps: CodeMaps, needed: Collection[str] = ANALYT
     reading.problems = [cause for name, cause in unreadable.items() if name in needed]
     others = [name for name in unreadable if name not in needed]
     reading.warn("unreadable_results", "Sent, but unreadable and not needed here", others)
-    _check(reading, unreadable, [*rivals, *apart])
-    _warn_of_timing(reading, needed, apart)
-    _warn_of_gaps(reading, report, needed)
-    _add_comments(reading)
+    _find_critical(reading, rivals, apart)
+    _check(reading, unreadable)
+    reading.panel.warnings += cautions(report, results, reading.used, reading.collected, needed)
     return reading
 
 
-def _within_window(
-    given: Sequence[Result], collected: Span | None
-) -> tuple[dict[str, list[Result]], list[Result]]:
-    """The results that may be combined, and those left out that may yet be the current ones."""
-    by_name: dict[str, list[Result]] = defaultdict(list)
-    apart = []
-    for result in given:
-        own = result.source.collected
-        if result.name in STANDING or not collected or (own and own.gap(collected) <= WINDOW):
-            by_name[result.name or ""].append(result)
-            continue
-        result.unused = _TOO_FAR_APART if own else _UNDATED
-        if not own or own.start > collected.start:
-            apart.append(result)
-    newest: dict[str | None, datetime] = {}
-    for result in sorted(apart, key=collection_start):
-        newest[result.name] = collection_start(result)
-    return by_name, [one for one in apart if collection_start(one) == newest[one.name]]
+def _date_of(given: Sequence[Result], dated_by: Collection[str]) -> Span | None:
+    """Such things as the stage date a panel only if it has no other input to do so."""
+    tests = [one for one in given if one.name not in ("age", "sex", *PREGNANCY_SOURCES)]
+    own = [one for one in tests if one.name in dated_by]
+    dating = [one for one in own if one.name not in STANDING] or own or tests or given
+    return max(dating, key=collection_start).source.collected if dating else None
 
 
 def _take_values(reading: Reading, chosen: dict[str, Result]) -> dict[str, Cause]:
@@ -179,20 +153,32 @@ def _age(reading: Reading, birth_date: str, moment: datetime) -> float:
     return to_standard(QUANTITIES["age"], youngest, "years")
 
 
-def _check(reading: Reading, unreadable: Collection[str], others: Sequence[Result]) -> None:
-    """Contradictions and critical values, the latter also among results that were not used."""
-    panel = reading.panel
-    own = critical_findings({name: _inside(result) for name, result in reading.used.items()})
-    stray = {
-        notice["message"]: notice
-        for result in others
-        if result.name and result.value is not None and not result.is_percent
-        for notice in critical_findings({result.name: _inside(result)})
-        if notice not in own
-    }
+def _find_critical(reading: Reading, rivals: Sequence[Result], apart: Sequence[Result]) -> None:
+    """Among the values used, and among those that were not but may be the current ones."""
+    own = _critical(reading.used.values())
+    groups = [*([result] for result in (*rivals, *apart)), apart]
+    stray = {one["message"]: one for group in groups for one in _critical(group) if one not in own}
     reading.critical = [*own, *stray.values()]
     if stray:
         reading.problems.append(_STRAY_CRITICAL)
+    earlier = [
+        result
+        for result in reading.results
+        if result.unused is TOO_FAR_APART and result.name not in reading.used
+    ]
+    last_known = {result.name: result for result in sorted(earlier, key=collection_start)}
+    names = [name for name, one in last_known.items() if _critical([one]) and one not in apart]
+    reading.warn(EARLIER_CRITICAL, "Critical when last measured, too long ago to be used", names)
+
+
+def _critical(results: Iterable[Result]) -> list[Notice]:
+    counted = (one for one in results if one.value is not None and not one.is_percent)
+    return critical_findings({one.name: _inside(one) for one in counted if one.name})
+
+
+def _check(reading: Reading, unreadable: Collection[str]) -> None:
+    """Contradictions, and derived values that would hide an unreadable one."""
+    panel = reading.panel
     try:
         checked_panel(panel)
     except InvalidInput as refusal:
@@ -207,63 +193,3 @@ def _inside(result: Result) -> float:
     value = result.value or 0.0
     direction = {"<": -math.inf, ">": math.inf}.get(result.comparator, value)
     return math.nextafter(value, direction)
-
-
-def _warn_of_timing(reading: Reading, needed: Collection[str], apart: Sequence[Result]) -> None:
-    collected = reading.collected
-    timed = {
-        name: one.source.collected for name, one in reading.used.items() if name not in STANDING
-    }
-    if collected is None:
-        if timed:
-            reading.warn("undated_results", "No collection time was given, or none is readable.")
-        return
-    undated = [one.name for one in apart if not one.source.collected]
-    reading.warn("undated_results", "Not used, for want of a collection time", undated)
-    earlier = [name for name, own in timed.items() if own and own.gap(collected).days]
-    reading.warn("results_combined", "Collected on another day than the latest result", earlier)
-    left_out = [
-        one.name
-        for one in reading.results
-        if one.unused is _TOO_FAR_APART and one.name in needed and one.name not in reading.used
-    ]
-    message = f"Not used, being more than {WINDOW.days} days from the latest result"
-    reading.warn("results_too_far_apart", message, left_out)
-
-
-def _warn_of_gaps(reading: Reading, report: Report, needed: Collection[str]) -> None:
-    for status, (code, message) in _DOUBTFUL_STATUSES.items():
-        names = [name for name, one in reading.used.items() if one.source.status == status]
-        reading.warn(code, message, names)
-    lacking = [
-        one.name
-        for one in reading.results
-        if one.name in needed and one.value is None and not one.unreadable
-        if _is_current(one, reading.collected)
-        if one.name not in reading.used
-        or collection_start(one) > collection_start(reading.used[one.name])
-    ]
-    reading.warn("results_without_value", "The latest is pending, withdrawn or empty", lacking)
-    if report.unresolved:
-        message = f"The request names {len(report.unresolved)} results that it does not hold."
-        reading.warn("unresolved_references", message)
-    if report.is_partial:
-        reading.warn("partial_results", "Only one page of the patient's results was sent.")
-
-
-def _is_current(result: Result, collected: Span | None) -> bool:
-    own = result.source.collected
-    return not own or not collected or own.start >= collected.start - WINDOW
-
-
-def _add_comments(reading: Reading) -> None:
-    comments = {
-        text: None
-        for result, texts in comments_by_result(reading.results)
-        if _is_current(result, reading.collected)
-        for text in texts
-    }
-    for text in list(comments)[:_MAX_COMMENTS]:
-        reading.warn("lab_comment", f"Laboratory comment: {text}")
-    if len(comments) > _MAX_COMMENTS:
-        reading.warn("lab_comment", "The laboratory's report has more comments than these.")

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from hemacast.models.labs.results.comments import comments_by_result
-from hemacast.models.labs.results.reading import WINDOW
 from hemacast.models.labs.results.recognition import CodeMaps, recognise
 from hemacast.models.labs.results.reported import Reported
+from hemacast.models.labs.results.window import WINDOW
 
 _AMENDING = ("corrected", "withdrawn")
+_SAME_DRAW = timedelta(hours=1)
 
 
 class Sent(NamedTuple):
@@ -18,17 +19,32 @@ class Sent(NamedTuple):
     at: datetime  # when its message was written
 
 
-def amends(results: Sequence[Sent]) -> bool:
+def _amends(results: Sequence[Sent]) -> bool:
     return any(sent.result.status in _AMENDING for sent in results)
 
 
-def is_same_order(earlier: Sequence[Sent], later: Sequence[Sent]) -> bool:
-    """Order numbers are used again, so a collection long after the first is another order."""
+def is_same_collection(earlier: Sequence[Sent], later: Sequence[Sent]) -> bool:
+    """An order number may be used again, as for a test that is repeated daily."""
+    return _gap(earlier, later) <= _SAME_DRAW
+
+
+def may_revise(earlier: Sequence[Sent], later: Sequence[Sent]) -> bool:
+    """Whether `later` follows up on `earlier`, though it gives another time of collection."""
+    is_open = any(sent.result.status in ("preliminary", "pending") for sent in earlier)
+    return _amends(later) or (is_open and _gap(earlier, later) <= WINDOW)
+
+
+def is_refiled(earlier: Sequence[Sent], later: Sequence[Sent]) -> bool:
+    """Whether `later`, about another patient, corrects results filed under the wrong one."""
+    return _amends(later) and _gap(earlier, later) <= WINDOW
+
+
+def _gap(earlier: Sequence[Sent], later: Sequence[Sent]) -> timedelta:
     before, after = (
-        [sent.result.collected for sent in results if sent.result.collected]
+        min(filter(None, (sent.result.collected for sent in results)), default=None)
         for results in (earlier, later)
     )
-    return amends(later) or not before or not after or max(before).gap(max(after)) <= WINDOW
+    return before.gap(after) if before and after else timedelta(0)
 
 
 def worth_keeping(results: Sequence[Sent], maps: CodeMaps) -> list[Sent]:
@@ -94,7 +110,7 @@ def _made_final(sent: Sent) -> Sent:
 
 def _replaces(new: Sequence[Sent], old: Sequence[Sent]) -> bool:
     """A message that was delayed on its way must not undo a later one."""
-    if amends(new):
-        return new[0].at >= old[0].at or not amends(old)
+    if _amends(new):
+        return new[0].at >= old[0].at or not _amends(old)
     was_corrected = any(sent.result.status == "corrected" for sent in old)
     return new[0].at > old[0].at if was_corrected else new[0].at >= old[0].at
