@@ -52,8 +52,7 @@ def restore(url: str, path: Path, actor: str, replace: bool = False) -> None:
             if _holds_data(target) and not replace:
                 message = "This database holds data, which a restore would destroy. To do so, use "
                 raise Conflict("database_in_use", message + "--replace.")
-            ours = {*tables.metadata.tables, *schema.tables, _REVISION_TABLE}
-            present = sa.MetaData()
+            present, ours = sa.MetaData(), _own_tables()
             present.reflect(target, only=lambda name, _: name in ours)
             present.drop_all(target)
             migrate(target, revision)
@@ -113,6 +112,13 @@ def _schema(backup: sa.Connection) -> sa.MetaData:
             else:
                 column.type = column.type.as_generic()
     return schema
+
+
+def _own_tables() -> list[str]:
+    """A database may hold other programs' tables too."""
+    with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as scratch:
+        migrate(scratch)
+        return sa.inspect(scratch).get_table_names()
 
 
 def _copy(schema: sa.MetaData, source: sa.Connection, target: sa.Connection) -> None:

@@ -22,6 +22,7 @@ def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
     os.environ["REMAP_SIGTERM"] = "SIGQUIT"
     from celery import signals
 
+    capture_library_logs()
     open_database(settings).close()
     celery = make_celery(settings)
 
@@ -29,7 +30,7 @@ def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
         _claim_and_run(settings, job_id)
 
     celery.task(name=TASK_NAME)(run)
-    signals.setup_logging.connect(lambda **_: capture_library_logs(), weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Or Celery sets up its own.
 
     def start_threads(**_: object) -> None:
         threading.Thread(target=_sweep_forever, args=[settings], daemon=True).start()
