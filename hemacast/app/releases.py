@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from hemacast.models.assessment import Release
 from hemacast.models.errors import Conflict
+from hemacast.models.release import Release
 from hemacast.store import activation, versions
 
 

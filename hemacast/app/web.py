@@ -20,6 +20,7 @@ from hemacast.app.api import (
     versions,
 )
 from hemacast.app.api.openapi import DESCRIPTION, complete_openapi
+from hemacast.app.interop.cds.browsers import BrowserAccess
 from hemacast.app.problems import HANDLED_ERRORS, handle_error
 from hemacast.app.service import Service
 from hemacast.app.tracing import Tracing
@@ -61,6 +62,8 @@ def create_app(settings: Settings) -> FastAPI:
         exception_handlers=dict.fromkeys(HANDLED_ERRORS, handle_error),
     )
     app.state.service = Service(settings)
+    if settings.cds_origins:
+        app.add_middleware(BrowserAccess, origins=settings.cds_origins)
     app.add_middleware(Tracing)
     for router in _ROUTERS:
         app.include_router(router)

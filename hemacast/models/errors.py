@@ -21,8 +21,9 @@ class Refusal(Exception):
     @classmethod
     def of(cls, causes: Sequence[Cause]) -> Self:
         """One refusal for several causes, so that a user can fix them all at once."""
+        causes = tuple(dict.fromkeys(causes))
         refusal = cls(causes[0].code, " ".join(cause.message for cause in causes))
-        refusal.causes = tuple(causes)
+        refusal.causes = causes
         return refusal
 
 

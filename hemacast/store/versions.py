@@ -5,8 +5,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from hemacast.models.artifact import load_model
-from hemacast.models.assessment import Release
 from hemacast.models.errors import Conflict
+from hemacast.models.release import Release
 from hemacast.models.starters import read_starter
 from hemacast.models.tasks import task_named
 from hemacast.store.database import Record, all_records, columns_except, lock, one_record

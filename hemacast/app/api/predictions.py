@@ -26,7 +26,7 @@ class Provenance(BaseModel):
     created_at: datetime
     caller: str
     channel: str
-    superseded_by: str | None = Field(description="The prediction made from corrected results")
+    superseded_by: str | None = Field(description="The id of its correction, or `withdrawn`")
 
 
 class PredictionSummary(Provenance):

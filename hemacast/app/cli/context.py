@@ -12,14 +12,20 @@ if TYPE_CHECKING:
 
 def read_settings() -> "Settings":
     from pydantic import ValidationError
+    from pydantic_settings import SettingsError
 
     from hemacast.settings import Settings
 
     try:
         return Settings()
     except ValidationError as error:
-        causes = [f"HEMACAST_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()]
+        causes = [
+            "".join(f"HEMACAST_{str(name).upper()}: " for name in cause["loc"][:1]) + cause["msg"]
+            for cause in error.errors()
+        ]
         raise click.ClickException("\n".join(causes)) from None
+    except SettingsError as error:
+        raise click.ClickException(f"A setting is not valid JSON: {error}.") from None
 
 
 def connect() -> "Database":

@@ -14,7 +14,8 @@ from hemacast.app.spreadsheet import as_text
 from hemacast.models.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from hemacast.models.assessment import Answer, Release
+    from hemacast.models.judgement import Judgement
+    from hemacast.models.release import Release
 
 _ROWS_AT_ONCE = 2000
 
@@ -28,7 +29,7 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
     """Score a table. Prints CSV, with one row for each row of the file."""
     gc.disable()  # Rows hold no cycles, and scanning them again and again doubles the time.
     from hemacast.app.releases import Releases
-    from hemacast.models.assessment import assess
+    from hemacast.models.judgement import Judgement, judge
     from hemacast.models.tables import read_panels
     from hemacast.models.tasks import task_named
     from hemacast.store import activation, audit
@@ -49,10 +50,10 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
     writer.writerow(["row", "result", "probability", "likelihood_ratio", *shares, "error"])
     critical = []
     for start in range(0, len(panels), _ROWS_AT_ONCE):
-        answers = assess(release, panels[start : start + _ROWS_AT_ONCE], explain=False)
-        numbered = list(enumerate(answers, start + 1))
-        writer.writerows([row, *_cells(answer, classes)] for row, answer in numbered)
-        critical += [row for row, answer in numbered if _is_critical(answer)]
+        judged = judge(release, panels[start : start + _ROWS_AT_ONCE], explain=False)
+        numbered = list(enumerate(judged, start + 1))
+        writer.writerows([row, *_cells(one, classes)] for row, one in numbered)
+        critical += [row for row, one in numbered if isinstance(one, Judgement) and one.critical]
     if critical:
         rows = ", ".join(map(str, critical[:50])) + (" ..." if len(critical) > 50 else "")
         click.echo(f"{len(critical)} rows have critical values and need review: {rows}", err=True)
@@ -64,14 +65,9 @@ def _listed_classes(release: "Release") -> list[str]:
     return classes if len(classes) > 2 else []
 
 
-def _is_critical(answer: "Answer | InvalidInput") -> bool:
-    if isinstance(answer, InvalidInput) or not answer["warnings"]:
-        return False
-    return answer["warnings"][0]["code"] in ("critical_value", "multiple_cytopenias")
-
-
-def _cells(answer: "Answer | InvalidInput", classes: list[str]) -> list[object]:
-    if isinstance(answer, InvalidInput):
-        return [*[None] * (3 + len(classes)), as_text(str(answer))]
-    shares = [answer["probabilities"].get(name) for name in classes]
-    return [answer["result"], answer["probability"], answer.get("likelihood_ratio"), *shares, None]
+def _cells(judged: "Judgement | InvalidInput", classes: list[str]) -> list[object]:
+    if isinstance(judged, InvalidInput):
+        return [*[None] * (3 + len(classes)), as_text(str(judged))]
+    finding, extras = judged.finding, judged.finding.extras
+    shares = [extras["probabilities"].get(name) for name in classes]
+    return [finding.result, finding.probability, extras.get("likelihood_ratio"), *shares, None]

@@ -14,9 +14,6 @@ from hemacast.models.tasks.declaration import Rule
 
 Standing = Literal["better", "worse", "level"]
 
-# A rule that tells two diseases apart is judged on the rarer, which it is meant to find.
-_CALLED_OTHERWISE = {"iron_deficiency": "thalassemia"}
-
 
 def against_baseline(model: Scored, baseline: Scored) -> dict[str, Any]:
     difference = _auc_difference(model, baseline)
@@ -35,8 +32,9 @@ def against_rule(scored: Scored, cohort: Cohort, rule: Rule | None) -> dict[str,
     """On the rows that have the rule's inputs; None if there are too few, or no rule applies."""
     if rule is None:
         return None
-    negated = _CALLED_OTHERWISE.get(rule.event) in scored.judged
-    event = _CALLED_OTHERWISE[rule.event] if negated else rule.event
+    # A rule that tells two diseases apart is judged on the rarer, which it is meant to find.
+    event = rule.otherwise if rule.otherwise and rule.otherwise in scored.judged else rule.event
+    negated = event != rule.event
     scores = rule.score(*cohort.matrix(rule.inputs).T)
     rows = np.isfinite(scores)
     model = replace(scored.take(rows), only=event)

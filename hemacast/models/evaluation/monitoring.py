@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hemacast.models.assessment import Answer, Release
+from hemacast.models.assessment import Answer
 from hemacast.models.labs.catalogue import CHOICES
 from hemacast.models.labs.cohort import Cohort
 from hemacast.models.outcomes import Survival
+from hemacast.models.release import Release
 
 _DRIFT = 0.5  # standard deviations
 _MIN_FOR_DRIFT = 30

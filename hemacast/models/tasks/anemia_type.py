@@ -197,6 +197,6 @@ TASK = Task(
     context=("pregnancy_trimester",),
     also_logged=_BLOOD,
     youngest_age=who_anemia.YOUNGEST_AGE,
-    rule=Rule("Mentzer index above 13", "iron_deficiency", *red_cells.MENTZER[1:]),
+    rule=Rule("Mentzer index above 13", "iron_deficiency", *red_cells.MENTZER[1:], "thalassemia"),
     scope=Scope(_anemic, "not anemic by the WHO rule"),
 )

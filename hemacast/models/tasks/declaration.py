@@ -48,6 +48,7 @@ class Rule(NamedTuple):
     inputs: tuple[str, ...]
     score: Callable[..., Any]
     cutoff: float
+    otherwise: str | None = None  # what it calls below the cut-off, if that is a disease too
 
 
 class Scope(NamedTuple):
