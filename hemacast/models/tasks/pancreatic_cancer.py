@@ -16,6 +16,7 @@ from hemacast.models.tasks.wording import percent
 
 CA19_9_LIMIT = 37
 _NON_SECRETOR_LIMIT = 2
+_MAX_RATIO = 100.0  # a few hundred patients cannot show more; beyond it the model extrapolates
 _CANCER = Choice(
     "cancer",
     "Pancreatic cancer",
@@ -47,7 +48,8 @@ def _odds(probability: float) -> float:
 def _interpret(case: Case) -> Finding:
     model, marker = case.model, case.values["ca19_9"]
     cohort_odds = _odds(float(model.class_shares[-1]))
-    ratio = _odds(case.probabilities[-1]) / cohort_odds
+    ratio = min(max(_odds(case.probabilities[-1]) / cohort_odds, 1 / _MAX_RATIO), _MAX_RATIO)
+    shown = {_MAX_RATIO: "100 or more", 1 / _MAX_RATIO: "0.01 or less"}.get(ratio, f"{ratio:.2f}")
     threshold_ratio = _odds(model.threshold or 0.0) / cohort_odds
     raised = marker > CA19_9_LIMIT
     suspected = raised or bool(case.call)
@@ -59,7 +61,7 @@ def _interpret(case: Case) -> Finding:
     )
     warnings = [_NON_SECRETOR] if marker < _NON_SECRETOR_LIMIT else []
     detail = [
-        f"The likelihood ratio is {ratio:,.2f} (threshold {threshold_ratio:.2f}).",
+        f"The likelihood ratio is {shown} (threshold {threshold_ratio:.2f}).",
         about_probability,
         rule,
         *(warning["message"] for warning in warnings),
