@@ -1,9 +1,13 @@
 import re
+from math import inf
+from pathlib import Path
 
 import pytest
 
 from hemacast.app.console.explanation import Explanation
 from hemacast.app.console.panel_form import panel_from
+from hemacast.models.labs.catalogue import QUANTITIES
+from hemacast.models.starters import shipped_starters
 from hemacast.models.tasks import all_tasks, task_named
 from tests.console.visitor import MARKUP, Visitor, shows_as_text, text_of
 from tests.support.synthetic import SURVIVAL, add_version
@@ -56,7 +60,7 @@ def test_errors_stand_beside_their_fields_and_the_form_keeps_what_was_typed(clin
     refused = clinician.submit(FORM, EXAMPLE | {"hemoglobin": "134", "pt": "soon"})
     assert refused.status_code == 422
     assert "does not mean low risk" in text_of(refused)
-    assert "Hemoglobin is not possible in g/dL" in text_of(refused)
+    assert "Hemoglobin: not possible in g/dL" in text_of(refused)
     invalid = re.findall(r'<input id="(\w+)"[^>]*value="(\w*)"[^>]*aria-invalid', refused.text)
     assert invalid == [("hemoglobin", "134"), ("pt", "soon")]
 
@@ -145,3 +149,23 @@ def test_the_demo_says_synthetic_on_every_page(make_app):
     paths = ("/sign-in", "/", FORM, "/models", f"/models/{SURVIVAL}/1/card", "/keys", "/jobs/1")
     for response in (*map(admin.get, paths), admin.submit(FORM, EXAMPLE)):
         assert "SYNTHETIC" in text_of(response).upper()
+
+
+def test_a_critical_value_is_shown_even_when_too_much_is_missing(clinician):
+    refused = text_of(clinician.submit(FORM, {"age": "64", "hemoglobin": "4"}))
+    assert refused.index("CRITICAL VALUE: Hemoglobin") < refused.index("Cannot assess")
+
+
+def test_the_manual_gives_the_catalogues_critical_limits():
+    manual = (Path(__file__).parents[2] / "docs/clinicians.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([^,|]+)[^|]* \| ([\d.]*) ?\| ([\d.]*) ?\|$", manual, re.MULTILINE)
+    listed = {label: (float(low or "-inf"), float(high or "inf")) for label, low, high in rows}
+    limits = {quantity.label: quantity.critical for quantity in QUANTITIES.values()}
+    assert listed == {name: ends for name, ends in limits.items() if ends != (-inf, inf)}
+
+
+def test_a_starter_models_answer_says_that_the_patients_were_not_this_sites(fresh_app):
+    clinician = Visitor(fresh_app, "clinician")
+    for task in shipped_starters():
+        assert "Public cohort" in text_of(clinician.submit(f"/assess/{task}/example"))
+        assert "Public cohort" in text_of(clinician.get(f"/models/{task}"))

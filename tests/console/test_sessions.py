@@ -4,8 +4,10 @@ from datetime import timedelta
 import pytest
 
 from hemacast.app import console
+from hemacast.app.demo import demo_in_background
 from hemacast.store import keys, sessions
 from tests.console.visitor import Visitor, text_of, token_in
+from tests.support.servers import wait_for
 
 FOR_CLINICIANS = re.compile(r"/$|/assess|/sign-out|/models(?!.*activate)")
 GUARDED = [
@@ -125,3 +127,10 @@ def test_the_console_and_the_api_stay_apart(fresh_app):
     assert "default-src 'none'" in admin.get("/").headers["content-security-policy"]
     documented = admin.get("/openapi.json").json()["paths"]
     assert not documented.keys() & {r.path for router in console.ROUTERS for r in router.routes}
+
+
+def test_the_demo_prints_a_link_that_signs_in_and_is_not_its_key(app, capsys):
+    with demo_in_background(app.service.settings, app.database, "http://testserver"):
+        welcome = wait_for(lambda: re.search(r"Console: +(\S+)", capsys.readouterr().out))
+    assert "hc_" not in welcome[1]
+    assert Visitor(app).get(welcome[1]).url.path == "/"

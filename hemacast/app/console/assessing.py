@@ -1,6 +1,6 @@
 """Choosing a task and filling in its form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -14,7 +14,9 @@ from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.panel_form import EXAMPLE_ID, field_groups, panel_from, typed_from
 from hemacast.app.console.results import recent_assessments, stored_assessment
 from hemacast.app.service import TheService, service_of
+from hemacast.models.clinical.critical import critical_findings
 from hemacast.models.errors import Refusal
+from hemacast.models.labs.panel import Panel
 from hemacast.models.tasks import task_named
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 
@@ -63,11 +65,15 @@ def _example(task: Task) -> dict[str, str]:
 
 
 async def _answer(request: Request, task: Task, typed: Mapping[str, str]) -> Response:
-    order = Order(task.name, [panel_from(task, typed)], caller_of(request), "console")
+    panel = panel_from(task, typed)
+    order = Order(task.name, [panel], caller_of(request), "console")
     try:
         reply = await service_of(request).desk.answer_one(order)
     except Refusal as refusal:
-        return await run_in_threadpool(_form, request, task, typed, refusal)
+        # A critical value needs attention whether or not the model can answer.
+        critical = critical_findings(panel.values) if isinstance(panel, Panel) else []
+        messages = [finding["message"] for finding in critical]
+        return await run_in_threadpool(_form, request, task, typed, refusal, messages)
     return redirect(f"/assessments/{reply.answer['id']}")
 
 
@@ -76,6 +82,7 @@ def _form(
     task: Task,
     typed: Mapping[str, str],
     refusal: Refusal | None = None,
+    critical: Sequence[str] = (),
     is_copy: bool = False,
 ) -> Response:
     described = get_task(task, service_of(request))
@@ -86,6 +93,7 @@ def _form(
         task=described,
         groups=field_groups(task, described, typed, refusal.causes if refusal else ()),
         typed=typed,
+        critical=critical,
         may_lack=int(MAX_MISSING_SHARE * sum(one.used for one in described.inputs)),
         is_example=typed.get("patient_id") == EXAMPLE_ID,
         is_copy=is_copy,

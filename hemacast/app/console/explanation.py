@@ -14,7 +14,14 @@ from hemacast.models.labs.catalogue import ANALYTES, QUANTITIES
 from hemacast.models.tasks.declaration import ADULT_AGE
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+_PROVENANCE = "The model learned from:"
 _TONES = {"undetermined": "caution", "low": "calm", "none": "calm", "not_suspected": "calm"}
+
+
+class Summary(NamedTuple):
+    headline: str
+    detail: str
+    provenance: str
 
 
 class ValueRow(NamedTuple):
@@ -50,12 +57,14 @@ class Explanation:
         return is_undetermined and bool(self.critical) and not self.answer.get("differential")
 
     @cached_property
-    def sentences(self) -> list[str]:
-        """The summary, without the warnings that the page sets apart."""
+    def summary(self) -> Summary:
+        """Without the warnings, which the page sets apart."""
         summary = self.answer["summary"]
         for message in (*self.critical, *self.cautions):
             summary = summary.replace(message, "")
-        return _SENTENCE_END.split(" ".join(summary.split()))
+        finding, mark, population = " ".join(summary.split()).partition(_PROVENANCE)
+        headline, *detail = _SENTENCE_END.split(finding)
+        return Summary(headline, " ".join(detail), mark + population)
 
     @property
     def classes(self) -> list[tuple[str, float]]:

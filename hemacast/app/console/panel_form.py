@@ -51,23 +51,23 @@ def _field(one: TaskInput, typed: Mapping[str, str], cause: Cause | None) -> Fie
     error = words.in_words(cause.message) if cause else ""
     can_confirm = bool(typed.get(f"{one.name}.sure"))
     if cause and cause.code == "missing_input":
-        error = f"{one.label} is required."
+        error = f"{one.label}: required."
     if cause and quantity and cause.code == "unit_needed":
         low, high = quantity.possible
         can_confirm = low <= _reading(quantity, typed)["value"] <= high
         error = (
-            f"{one.label} is {'very unusual' if can_confirm else 'not possible'} in "
+            f"{one.label}: {'very unusual' if can_confirm else 'not possible'} in "
             f"{words.unit(quantity.unit) or 'this form'}. Check the number and its unit."
         )
     return Field(one, quantity, units_of(quantity) if quantity else (), error, can_confirm)
 
 
 def typed_from(inputs: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    """The form that gives an answer's measured values."""
+    """The form that gives an answer's measured values. A percentage comes back as its count."""
     return {
         name: read.get("comparator", "") + _written(read["value"])
         for name, read in inputs.items()
-        if read["source"] == "measured"
+        if read["source"] == "measured" or (read["source"] == "derived" and name in DIFFERENTIAL)
     }
 
 
@@ -97,14 +97,11 @@ def _reading(quantity: Quantity, typed: Mapping[str, str]) -> dict[str, Any]:
     numbers = parse_numbers([text], Blanks())
     number = float(numbers.values[0])
     if math.isnan(number) or numbers.suffixes:
-        message = f"{name} must be a number alone, such as 12.5, <5 or >1000, or be left empty."
+        message = f"{name}: type only a number, such as 12.5, <5 or >1000."
         raise InvalidInput("not_a_number", message, name)
     could_be_thousands = 1000 * number * (quantity.factor(unit) or 1) <= quantity.possible[1]
     if numbers.doubtful.get(0) == "," or (numbers.doubtful and could_be_thousands):
-        message = (
-            f"{name} has a mark that may stand for decimals or for thousands. Write thousands "
-            "with no mark (1200), and decimals with fewer than three places (1.2)."
-        )
+        message = f"{name}: decimals or thousands? Write it like 1.2 or like 1200."
         raise InvalidInput("ambiguous_number", message, name)
     # The menu starts on the standard unit, so leaving it there is no statement of the unit.
     is_stated = unit != quantity.unit or typed.get(f"{name}.sure") == text

@@ -9,8 +9,13 @@ from hemacast.models.labs.analyte import Range
 from hemacast.models.labs.catalogue import ANALYTES
 from hemacast.models.tasks.wording import percent
 
+
+def _in_a_sentence(label: str) -> str:
+    return label[0].lower() + label[1:] if label[1].islower() else label
+
+
 _LABELS = {name: analyte.label for name, analyte in ANALYTES.items()}
-_TERSE_NAMES = [name for name, label in _LABELS.items() if name != label.lower()]
+_TERSE_NAMES = [name for name, label in _LABELS.items() if name != _in_a_sentence(label)]
 _TERSE = re.compile(rf"\b({'|'.join(_TERSE_NAMES)})\b")
 _POWER = re.compile(r"10\*([0-9]+)")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -31,7 +36,7 @@ _EVIDENCE = {
 
 
 def unit(text: str) -> str:
-    text = _POWER.sub(lambda power: "10" + power[1].translate(_RAISED), text)
+    text = _POWER.sub(lambda power: "\N{MULTIPLICATION SIGN}10" + power[1].translate(_RAISED), text)
     return text.replace("/uL", "/\N{MICRO SIGN}L")
 
 
@@ -40,8 +45,8 @@ def sentence(text: str) -> str:
 
 
 def in_words(message: str) -> str:
-    """A warning or an error, with the labels that the form uses."""
-    return sentence(unit(_TERSE.sub(lambda name: _LABELS[name[0]], message)))
+    """A message, with the labels that the form uses."""
+    return sentence(unit(_TERSE.sub(lambda name: _in_a_sentence(_LABELS[name[0]]), message)))
 
 
 def span(limits: Range) -> str:
@@ -58,9 +63,10 @@ FILTERS: dict[str, Callable[..., str]] = {
     "in_words": in_words,
     "span": span,
     "moment": moment,
-    "measured": lambda value: f"{value:.0f}" if value >= 10_000 else f"{value:.5g}",
+    "measured": lambda value: f"{round(value, 4):.12g}",
+    "roughly": lambda value: f"{float(f'{value:.3g}'):.12g}",
     "chance": percent,
-    "label": lambda name: _LABELS.get(name, name),
+    "label": _LABELS.__getitem__,
     "result": lambda name: _RESULTS.get(name) or sentence(name.replace("_", " ")),
     "evidence": _EVIDENCE.__getitem__,
 }
