@@ -42,11 +42,14 @@ class SoftmaxLikelihood:
         gradient[:, 1:] += penalty * coefficients[:, 1:]
         return float(loss), gradient
 
-    def maximize(self, start: Floats, penalty: float, *, exact: bool) -> Floats:
+    def maximize(
+        self, start: Floats, penalty: float, checkpoint: Callable[[], None], *, exact: bool
+    ) -> Floats:
         """L-BFGS, in coordinates where the Hessian is near the identity.
 
         Blood values are nearly collinear (hemoglobin is RBC x MCV x MCHC), which would otherwise
         cost hundreds of iterations. Unless `exact`, it stops within 1% of a standard error.
+        `checkpoint` is called before each pass over the rows.
         """
         class_variances, spreads, axes = self._curvature
         steps = 1 / np.sqrt(class_variances[:, None] * spreads + penalty)
@@ -55,6 +58,7 @@ class SoftmaxLikelihood:
             return start + ((move.reshape(self.shape) @ axes) * steps) @ axes.T
 
         def objective(move: Floats) -> tuple[float, Floats]:
+            checkpoint()
             loss, gradient = self.loss_and_gradient(coefficients(move), penalty)
             return loss, (((gradient @ axes) * steps) @ axes.T).ravel()
 

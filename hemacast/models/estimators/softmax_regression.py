@@ -1,6 +1,7 @@
 """Ridge softmax regression, with its penalty chosen by cross-validation."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -46,7 +47,9 @@ class SoftmaxRegression(LogOddsClassifier):
         self.penalty_ = self._choose_penalty(columns, allowed, weights)
         likelihood = SoftmaxLikelihood(columns, allowed, weights)
         start = self._start(columns, allowed, weights)
-        coefficients = likelihood.maximize(start, self.penalty_, exact=True)
+        coefficients = likelihood.maximize(
+            start, self.penalty_, partial(self._report, 0.95), exact=True
+        )
         coefficients = coefficients[0] if len(coefficients) == 1 else coefficients.T
         slopes = np.ascontiguousarray(coefficients[1:])
         self.predictor_ = self._predictor(Linear(slopes, coefficients[0] - centre @ slopes))
@@ -78,9 +81,11 @@ class SoftmaxRegression(LogOddsClassifier):
         losses = np.zeros(len(penalties))
         for step, penalty in enumerate(penalties):
             for fold, (training, validation) in enumerate(folds):
-                fitted[fold] = training.maximize(fitted[fold], penalty, exact=False)
+                done = 0.8 * (step + fold / len(folds)) / len(penalties)
+                fitted[fold] = training.maximize(
+                    fitted[fold], penalty, partial(self._report, done), exact=False
+                )
                 losses[step] += validation.loss(fitted[fold])
-                self._report(0.8 * (step + (fold + 1) / len(folds)) / len(penalties))
             best = int(losses[: step + 1].argmin())
             if step - best >= _PATIENCE:
                 break

@@ -12,8 +12,8 @@ from hemacast.models.arrays import Floats
 from hemacast.models.predictors.linear import Linear
 from hemacast.models.swarm import ParticleSwarm, Problem, minimize
 
-_SWARM = ParticleSwarm(c1=1, c2=3, inertia=(0.9, 0.4))
-_BOUND = 10.0
+PAPER_SWARM = ParticleSwarm(c1=1, c2=3, inertia=(0.9, 0.4))
+BOUND = 10.0
 _LEAST_VARIANCE = 1e-12  # of the largest; below it a direction is rounding error
 
 
@@ -46,7 +46,7 @@ class SwarmLeastSquares(RegressorMixin, BaseEstimator):
         whitening = axes[:, varies] / np.sqrt(variances[varies])
         design = np.column_stack([np.ones(len(rows)), (rows - centre) @ whitening])
         # No optimal coefficient exceeds the largest number, so that must lie within the bounds.
-        unit = max(float(np.abs(numbers).max()) / _BOUND, 1.0)
+        unit = max(float(np.abs(numbers).max()) / BOUND, 1.0)
         numbers = numbers / unit
         gram, moments, total = design.T @ design, numbers @ design, numbers @ numbers
 
@@ -54,9 +54,9 @@ class SwarmLeastSquares(RegressorMixin, BaseEstimator):
             errors: Floats = total + ((positions @ gram - 2 * moments) * positions).sum(axis=1)
             return unit**2 * errors
 
-        bounds = np.full(len(gram), _BOUND)
+        bounds = np.full(len(gram), BOUND)
         solution = minimize(
-            _SWARM,
+            PAPER_SWARM,
             Problem(squared_errors, -bounds, bounds),
             population=self.particles,
             iterations=self.iterations,

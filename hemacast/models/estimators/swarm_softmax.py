@@ -68,7 +68,7 @@ class SwarmSoftmax(SoftmaxRegression):
             population=self.particles,
             iterations=self.iterations,
             seed=self.random_state,
-            report=lambda share: self._report(0.8 + 0.15 * share),
+            report=lambda share: self._report(0.8 + 0.1 * share),
         )
         self.history_ = solution.history
         return solution.position.reshape(sample.shape)

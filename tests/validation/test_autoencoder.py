@@ -1,0 +1,46 @@
+"""The default method at its full budget, on the Haberman and Echocardiogram cohorts."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.cohorts import public_cohort
+from hemacast.models.errors import InvalidInput
+from hemacast.models.recipe import Recipe
+from hemacast.models.tasks import breast_surgery_survival, heart_attack_survival
+from hemacast.models.training import train
+
+
+@pytest.fixture(scope="module")
+def studies(reference):
+    task = breast_surgery_survival.TASK
+    cohort = public_cohort(task.name, "breast-haberman.csv")
+    return [train(Recipe.of(task, None, {"seed": seed}), cohort) for seed in range(5)]
+
+
+def test_haberman_is_predicted_about_as_well_as_by_logistic_regression(studies):
+    died = studies[0].target.labels
+    ours = np.mean([roc_auc_score(died, s.probabilities[:, 1]) for s in studies])
+    baseline = np.mean([roc_auc_score(died, s.baseline_probabilities[:, 1]) for s in studies])
+    assert ours >= max(0.68, baseline - 0.02)
+
+
+def test_mean_risk_is_the_cohorts_mortality(studies):
+    for study in studies:
+        mortality = study.target.labels.mean()
+        assert study.probabilities[:, 1].mean() == pytest.approx(mortality, abs=0.02)
+
+
+def test_ten_or_more_nodes_are_high_risk_at_any_age(studies):
+    patients = np.array(
+        [[age, nodes] for age in range(20, 100, 5) for nodes in (10, 20, 50)], float
+    )
+    for model in (study.model for study in studies):
+        assert model.calls(model.probabilities(patients)).all()
+
+
+def test_echocardiogram_has_too_few_deaths_in_the_first_year(reference):
+    task = heart_attack_survival.TASK
+    cohort = public_cohort(task.name, "heart-echocardiogram.csv")
+    with pytest.raises(InvalidInput, match="Only 4 of"):
+        train(Recipe.of(task, None, {}), cohort)
