@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from hemacast.app.answering import Order
 from hemacast.app.service import Service
-from hemacast.models.assessment import Answer, Release
+from hemacast.models.assessment import Answer
 from hemacast.models.errors import Cause, Conflict, Refusal
 from hemacast.models.labs.results.reading import EARLIER_CRITICAL, Reading, read_report
 from hemacast.models.labs.results.recognition import CodeMaps
 from hemacast.models.labs.results.reported import Report
+from hemacast.models.release import Release
 from hemacast.models.tasks.declaration import Task
 from hemacast.store import code_maps
 from hemacast.store.keys import Caller

@@ -29,6 +29,7 @@ from hemacast.store import code_maps
 router = guarded_router("client", "Laboratory results")
 
 _MAX_FIELDS = 200
+_MAX_WHERE = 200
 _UNRESOLVED = Cause("unresolved_reference", "The request names this result, but does not hold it.")
 _EXAMPLE = {"patient_id": "A-1042", "hemoglobin": {"value": 85, "unit": "g/L"}, "mcv": 70}
 
@@ -53,7 +54,12 @@ class PanelRead(BaseModel):
 
 
 def _passed_over(where: str, name: str | None, cause: Cause) -> dict[str, Any]:
-    entry = {"where": where, "input": name, "reason": cause.code, "message": cause.message}
+    entry = {
+        "where": where[:_MAX_WHERE],
+        "input": name,
+        "reason": cause.code,
+        "message": cause.message,
+    }
     return entry | dict.fromkeys(("sender", "code", "label", "unit"))
 
 

@@ -20,6 +20,11 @@ def as_markdown(text: str) -> str:
     )
 
 
+def describe_model(answer: Answer) -> str:
+    model = answer["model"]
+    return f"{model['method']}, version {model['version']} ({model['evidence']})"
+
+
 def describe_input(name: str, read: dict[str, Any]) -> str:
     value = read["value"] if isinstance(read["value"], str) else f"{read['value']:.6g}"
     amount = f"{read.get('comparator', '')}{value} {read['unit']}".rstrip()

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from hemacast.app.interop.wording import as_markdown, describe_input, summary_and_warnings
+from hemacast.app.interop.wording import (
+    as_markdown,
+    describe_input,
+    describe_model,
+    summary_and_warnings,
+)
 from hemacast.models.assessment import Answer
 from hemacast.models.clinical.critical import CRITICAL_CODES
 from hemacast.models.errors import Cause
@@ -52,15 +57,14 @@ def answer_cards(task: Task, answer: Answer, reading: Reading) -> list[Card]:
         return []
     summary = f"{task.title}: {answer['result'].replace('_', ' ')}"
     if answer["probability"] is not None and answer["result"] != "undetermined":
-        summary += f", {percent(answer['probability'])} for {answer['outcome']}"
+        summary += f". {answer['outcome'].capitalize()}: {percent(answer['probability'])}"
     if answer["model"]["evidence"] == "synthetic":
         summary = f"SYNTHETIC MODEL. {summary}"
     inputs = "; ".join(describe_input(name, read) for name, read in answer["inputs"].items())
-    model = answer["model"]
     paragraphs = [
         *summary_and_warnings(answer),
         f"Inputs. {inputs}.",
-        f"Model version {model['version']} ({model['method']}), AUC {model['auc']:.2f}.",
+        f"Model: {describe_model(answer)}, AUC {answer['model']['auc']:.2f}.",
     ]
     is_urgent = any(warning["code"] in CRITICAL_CODES for warning in answer["warnings"])
     indicator = (

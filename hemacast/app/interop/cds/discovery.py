@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import quote
 
+from hemacast.app.interop.fhir.reader import INPUT_SYSTEM
 from hemacast.models.labs.loinc import ANY_NAME_BY_CODE
 from hemacast.models.labs.results.reading import with_sources
 from hemacast.models.labs.results.recognition import STANDING, CodeMaps
@@ -21,9 +22,7 @@ def needed_keys(task: Task) -> list[str]:
 def _observations(names: Collection[str], maps: CodeMaps) -> str:
     codes = [code for code, name in ANY_NAME_BY_CODE.items() if name in names]
     codes += [
-        f"urn:hemacast:input|{name}"
-        for name in sorted(names)
-        if name not in ANY_NAME_BY_CODE.values()
+        f"{INPUT_SYSTEM}|{name}" for name in sorted(names) if name not in ANY_NAME_BY_CODE.values()
     ]
     codes += [
         f"{system}|{code}"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hemacast.models.errors import InvalidInput
-from hemacast.models.labs.results.reported import MAX_TEXT
+from hemacast.models.labs.results.reported import MAX_TEXT, check_count
 
 Element = dict[str, Any]
 
@@ -27,6 +27,7 @@ def children(parent: Element, name: str) -> list[Element]:
         return []
     if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
         raise _malformed(name, "an array of objects")
+    check_count(len(values))
     return values
 
 

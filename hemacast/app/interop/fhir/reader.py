@@ -9,14 +9,13 @@ from hemacast.app.interop.fhir.conditions import pregnancies
 from hemacast.app.interop.fhir.elements import Element, child, children, codings, text, wordings
 from hemacast.app.interop.fhir.patient import Subject, subject_of
 from hemacast.app.interop.fhir.resources import Entry, Resources, local_name
-from hemacast.models.errors import TooLarge
 from hemacast.models.labs.results.reported import (
-    MAX_RESULTS,
     Code,
     Report,
     Reported,
     Status,
     Vocabulary,
+    check_count,
 )
 from hemacast.models.labs.results.times import Span, read_past_time, read_time
 
@@ -119,8 +118,7 @@ class _Reader:
                 yield member, passed_on
 
     def _add(self, result: Reported) -> None:
-        if len(self._report.results) >= MAX_RESULTS:
-            raise TooLarge("too_many_results", f"A request holds at most {MAX_RESULTS:,} results.")
+        check_count(len(self._report.results) + len(self._report.unresolved) + 1)
         self._report.results.append(result)
 
     def _context(self, entry: Entry, inherited: _Inherited) -> Reported:

@@ -8,7 +8,12 @@ from typing import Any
 
 from hemacast.app.interop.fhir.elements import Element
 from hemacast.app.interop.fhir.patient import Subject
-from hemacast.app.interop.wording import as_markdown, describe_input, summary_and_warnings
+from hemacast.app.interop.wording import (
+    as_markdown,
+    describe_input,
+    describe_model,
+    summary_and_warnings,
+)
 from hemacast.models.assessment import Answer
 from hemacast.models.errors import Cause
 from hemacast.models.labs.catalogue import ANALYTES
@@ -54,7 +59,7 @@ def risk_assessment(
 ) -> Element:
     model, task = answer["model"], all_tasks()[answer["task"]]
     is_preliminary = any(one.source.status == "preliminary" for one in reading.used.values())
-    method = f"{model['method']}, version {model['version']} ({model['evidence']})"
+    method = describe_model(answer)
     extensions = [_extension("result", valueCode=answer["result"])]
     if "likelihood_ratio" in answer:
         extensions.append(_extension("likelihood-ratio", valueDecimal=answer["likelihood_ratio"]))

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hemacast.app.interop.fhir.elements import Element, child, children, text
-from hemacast.models.errors import InvalidInput, TooLarge
-from hemacast.models.labs.results.reported import MAX_RESULTS
+from hemacast.models.errors import InvalidInput
+from hemacast.models.labs.results.reported import check_count
 
 FHIR_JSON = "application/fhir+json"
 _VERSION = re.compile(r"/_history/[^/]*$")
@@ -52,10 +52,7 @@ class Resources:
             self._add_members(resource)
             return
         position = len(self.all)
-        if position >= MAX_RESULTS:
-            raise TooLarge(
-                "too_many_results", f"A request holds at most {MAX_RESULTS:,} resources."
-            )
+        check_count(position + 1)
         if container:
             entry = Entry(resource, kind, "", container.scope, position)
             self._by_name[entry.scope, f"#{own_id}"] = entry

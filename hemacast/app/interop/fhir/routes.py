@@ -18,9 +18,10 @@ from hemacast.app.interop.intake import answer_for, open_intake
 from hemacast.app.json_body import parse_json
 from hemacast.app.problems import headers_for, status_of
 from hemacast.app.service import Service, service_of
-from hemacast.models.assessment import Answer, Release
+from hemacast.models.assessment import Answer
 from hemacast.models.errors import Refusal
 from hemacast.models.labs.results.reading import Reading
+from hemacast.models.release import Release
 from hemacast.models.tasks import task_named
 from hemacast.models.tasks.declaration import Task
 from hemacast.store.tables import now

@@ -4,8 +4,8 @@ import re
 from email.message import Message as HeaderParser
 from typing import NamedTuple
 
-from hemacast.models.errors import InvalidInput, TooLarge
-from hemacast.models.labs.results.reported import MAX_RESULTS, MAX_TEXT
+from hemacast.models.errors import InvalidInput
+from hemacast.models.labs.results.reported import MAX_TEXT, check_count
 
 ER7 = "x-application/hl7-v2+er7"
 
@@ -97,8 +97,7 @@ def parse_message(body: bytes, content_type: str) -> Message:
     segments: list[Segment] = []
     delimiters = None
     for count, found in enumerate(_SEGMENT.finditer(_decoded(body, content_type))):
-        if count >= MAX_RESULTS:
-            raise TooLarge("too_many_segments", f"A message has at most {MAX_RESULTS:,} segments.")
+        check_count(count + 1)
         line = found[0].lstrip()
         if not line or line.startswith(_FILE_SEGMENTS):
             continue

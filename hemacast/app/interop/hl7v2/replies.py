@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hemacast.app.interop.hl7v2.message import Message, Segment, escaped
 from hemacast.app.interop.hl7v2.reader import OWN_SYSTEM, Oru
-from hemacast.app.interop.wording import summary_and_warnings
+from hemacast.app.interop.wording import describe_model, summary_and_warnings
 from hemacast.models.assessment import Answer
 from hemacast.models.clinical.critical import CRITICAL_CODES
 from hemacast.models.errors import Cause
@@ -105,7 +105,6 @@ def results(message: Message, oru: Oru, answer: Answer, stands: bool) -> str:
 
 
 def _observations(answer: Answer) -> list[tuple[str, str, str]]:
-    model = answer["model"]
     figures = {
         ("probability", f"Probability of {answer['outcome']}, 0 to 1"): answer["probability"],
         ("likelihood_ratio", "Likelihood ratio"): answer.get("likelihood_ratio"),
@@ -114,7 +113,6 @@ def _observations(answer: Answer) -> list[tuple[str, str, str]]:
             for name, probability in answer.get("probabilities", {}).items()
         },
     }
-    described = f"{model['method']}, version {model['version']} ({model['evidence']})"
     return [
         ("ST", _coded("result", "Result"), answer["result"]),
         *(
@@ -122,7 +120,7 @@ def _observations(answer: Answer) -> list[tuple[str, str, str]]:
             for name, figure in figures.items()
             if figure is not None
         ),
-        ("ST", _coded("model", "Model"), escaped(described)),
+        ("ST", _coded("model", "Model"), escaped(describe_model(answer))),
         *(
             ("CWE", _coded("warning", "Warning"), _coded(code, code.replace("_", " ")))
             for code in dict.fromkeys(warning["code"] for warning in answer["warnings"])

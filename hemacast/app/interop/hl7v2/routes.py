@@ -93,7 +93,7 @@ def _attempt(service: Service, task: Task, caller: Caller, message: Message, oru
     summary="Assess an ORU^R01",
     response_class=Response,
     responses={200: {"content": _CONTENT}, **bodies.refusals_as(_CONTENT)},
-    openapi_extra=bodies.takes(_CONTENT, bodies.TASK_PARAMETER),
+    openapi_extra=bodies.takes(_CONTENT | {"text/plain": bodies.TEXT}, bodies.TASK_PARAMETER),
     max_body_size=bodies.LIMITED_ON_READING,
 )
 async def predict_from_hl7(request: Request) -> Response:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from hemacast.models.labs.panel import Notice
+from hemacast.models.errors import Notice
 from hemacast.models.labs.results.comments import comments_by_result
 from hemacast.models.labs.results.latest import collection_start
 from hemacast.models.labs.results.recognition import STANDING, Result

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from hemacast.models.clinical.critical import critical_findings
-from hemacast.models.errors import Cause, InvalidInput
+from hemacast.models.errors import Cause, InvalidInput, Notice
 from hemacast.models.labs.catalogue import ANALYTES, CHOICES, DIFFERENTIAL, MALE, QUANTITIES
-from hemacast.models.labs.panel import Notice, Panel, checked_panel
+from hemacast.models.labs.panel import Panel, checked_panel
 from hemacast.models.labs.relations import DERIVATIONS
 from hemacast.models.labs.results.cautions import caution, cautions
 from hemacast.models.labs.results.latest import collection_start, contenders, latest_of_each

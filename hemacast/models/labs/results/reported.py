@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from hemacast.models.errors import InvalidInput
+from hemacast.models.errors import InvalidInput, TooLarge
 from hemacast.models.labs.results.times import Span
 
 MAX_RESULTS = 50_000
@@ -60,6 +60,12 @@ class Report:
     written: datetime | None = None
     unresolved: list[str] = field(default_factory=list)  # results named, but not included
     is_partial: bool = False  # one page of a longer list
+
+
+def check_count(count: int) -> None:
+    if count > MAX_RESULTS:
+        message = f"A request holds at most {MAX_RESULTS:,} results, resources or segments."
+        raise TooLarge("too_many_results", message)
 
 
 def several_patients() -> InvalidInput:
