@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import socket
 import tempfile
@@ -20,6 +21,7 @@ from hemacast.store.database import Database
 from hemacast.store.setup import create_first_key, open_database
 from hemacast.worker.embedded import embedded_worker
 
+_METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _SHUTDOWN_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60, so that the proxy closes first
 _UNRESPONSIVE_SECONDS = 30
@@ -38,7 +40,7 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
         stack.enter_context(suppress(KeyboardInterrupt))
         database = stack.enter_context(closing(open_database(settings)))
         if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(_metrics_folder())
+            os.environ[_METRICS_FOLDER] = stack.enter_context(_metrics_folder())
         if settings.broker_url is None:
             stack.enter_context(embedded_worker())
         if demo:
@@ -74,6 +76,7 @@ def api_process() -> ASGIApp:
 def _stop_after(parent: BaseProcess) -> None:
     """An orphan would hold the port against a restart."""
     parent.join()
+    shutil.rmtree(os.environ[_METRICS_FOLDER], ignore_errors=True)
     os.kill(os.getpid(), signal.SIGTERM)
 
 
