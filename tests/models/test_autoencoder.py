@@ -100,7 +100,14 @@ def test_joined_networks_give_their_mean():
     batches = Batches(x, as_sets(y), np.ones(60), 0)
     parts = [train_network(batches, Architecture(layers=2), seed) for seed in range(3)]
     expected = np.mean([part.scores(x) for part in parts], axis=0)
-    np.testing.assert_allclose(Networks.joined(parts).scores(x), expected)
+    np.testing.assert_allclose(Networks.joined(parts, x.min(0), x.max(0)).scores(x), expected)
+
+
+def test_a_row_beyond_the_training_range_is_scored_at_its_edge():
+    x, y = ring(60)
+    edge = np.array([[x[:, 0].min(), x[:, 1].max()]])
+    fitted = SwarmAutoencoder().fit(x, y)
+    assert fitted.decision_function(3 * edge) == fitted.decision_function(edge)
 
 
 def test_the_search_improves_and_repeats_exactly():

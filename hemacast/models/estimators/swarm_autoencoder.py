@@ -96,7 +96,8 @@ class SwarmAutoencoder(LogOddsClassifier):
         )
         networks = train_folds(solution.position, _FINAL_EPOCHS)
         self.architecture_, self.history_ = self.trained_[-1], solution.history
-        self.predictor_ = Networks.joined(networks)
+        known = rows[weights > 0]
+        self.predictor_ = Networks.joined(networks, known.min(axis=0), known.max(axis=0))
         self.held_out_ = np.zeros((len(rows), *self.predictor_.scores(rows[:1]).shape[1:]))
         for network, (_, unseen) in zip(networks, splits, strict=True):
             self.held_out_[unseen] = network.scores(rows[unseen])

@@ -19,21 +19,27 @@ class Networks(Predictor):
     weights: tuple[Floats, ...]  # for each layer: (networks, inputs, units)
     biases: tuple[Floats, ...]  # for each layer: (networks, 1, units)
     activation: EncoderName
+    # Inputs are held within these, since nothing shaped a network beyond its training rows.
+    low: Floats | float = -np.inf
+    high: Floats | float = np.inf
 
     @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
+    def joined(cls, parts: list[Self], low: Floats, high: Floats) -> Self:
         weights = zip(*(part.weights for part in parts), strict=True)
         biases = zip(*(part.biases for part in parts), strict=True)
         return cls(
             tuple(map(np.concatenate, weights)),
             tuple(map(np.concatenate, biases)),
             parts[0].activation,
+            low,
+            high,
         )
 
     def scores(self, z: Floats) -> Floats:
         if len(z) > _BLOCK:
             starts = range(0, len(z), _BLOCK)
             return np.concatenate([self.scores(z[start : start + _BLOCK]) for start in starts])
+        z = z.clip(self.low, self.high)
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             z = z @ weights + biases
             # The logistic function by tanh, which cannot overflow.
