@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from hemacast.store.database import Record, all_records, dialect_insert
-from hemacast.store.interop_tables import card_feedback
-from hemacast.store.tables import predictions
+from hemacast.store.tables import card_feedback, predictions
 
 
 def add_feedback(

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from hemacast.models.labs.results.recognition import CodeMaps, LocalCode
 from hemacast.store import audit
 from hemacast.store.database import upsert
-from hemacast.store.interop_tables import code_maps
+from hemacast.store.tables import code_maps
 
 
 def all_maps(connection: sa.Connection) -> CodeMaps:

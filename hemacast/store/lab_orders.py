@@ -7,8 +7,7 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from hemacast.models.labs.results.revisions import Sent
-from hemacast.store.interop_tables import lab_orders
-from hemacast.store.tables import predictions
+from hemacast.store.tables import lab_orders, predictions
 
 WITHDRAWN = "withdrawn"  # `superseded_by`, when the results changed and gave no new prediction
 _RESULTS = TypeAdapter(list[Sent])

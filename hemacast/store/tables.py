@@ -155,15 +155,16 @@ predictions = sa.Table(
     sa.Index(None, "task", "version", "id"),
 )
 
+
+def _of_a_prediction() -> sa.Column[str]:
+    erased_with_it = sa.ForeignKey("predictions.id", ondelete="CASCADE")
+    return sa.Column("prediction_id", sa.Text, erased_with_it, primary_key=True)
+
+
 outcomes = sa.Table(
     "outcomes",
     metadata,
-    sa.Column(
-        "prediction_id",
-        sa.Text,
-        sa.ForeignKey("predictions.id", ondelete="CASCADE"),
-        primary_key=True,
-    ),
+    _of_a_prediction(),
     _required("task", sa.Text),
     _required("version", sa.Integer),
     _required("observed", sa.JSON),
@@ -201,4 +202,37 @@ audit_events = sa.Table(
     _required("actor", sa.Text),
     _required("action", sa.Text),
     _required("details", sa.JSON),
+)
+
+code_maps = sa.Table(
+    "code_maps",
+    metadata,
+    sa.Column("sender", sa.Text, primary_key=True),
+    _required("codes", sa.JSON),
+)
+
+# The results of each order behind a prediction, so that a correction may carry only some.
+lab_orders = sa.Table(
+    "lab_orders",
+    metadata,
+    _of_a_prediction(),
+    sa.Column("order_key", sa.Text, primary_key=True, index=True),
+    _required("results", sa.LargeBinary),
+)
+
+card_feedback = sa.Table(
+    "card_feedback",
+    metadata,
+    _of_a_prediction(),
+    sa.Column("occurred_at", UtcTime, primary_key=True),
+    sa.Column("outcome", sa.Text, primary_key=True),
+    sa.Column("reason", sa.Text),
+    sa.Column("comment", sa.Text),
+)
+
+used_tokens = sa.Table(
+    "used_tokens",
+    metadata,
+    _id(),
+    _required("expires_at", UtcTime, index=True),
 )

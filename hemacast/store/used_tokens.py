@@ -5,8 +5,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from hemacast.store.database import dialect_insert
-from hemacast.store.interop_tables import used_tokens
-from hemacast.store.tables import now
+from hemacast.store.tables import now, used_tokens
 
 
 def use_token(connection: sa.Connection, token_id: str, expires_at: datetime) -> bool:

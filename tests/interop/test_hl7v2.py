@@ -7,7 +7,7 @@ from hl7apy.parser import parse_message
 
 from hemacast.app import limits
 from hemacast.store.erasure import erase_patient
-from hemacast.store.interop_tables import lab_orders
+from hemacast.store.tables import lab_orders
 from tests.interop.messages import CBC, PID, Hl7Reply, obr, obx, obxs, oru, stored, warnings
 
 FIRST = oru(*obxs())

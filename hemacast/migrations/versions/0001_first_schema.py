@@ -18,6 +18,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_events")),
     )
     op.create_table(
+        "code_maps",
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("codes", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("sender", name=op.f("pk_code_maps")),
+    )
+    op.create_table(
         "cohorts",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
@@ -83,6 +89,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task", "day", "kind", "code", name=op.f("pk_tallies")),
     )
     op.create_table(
+        "used_tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_used_tokens")),
+    )
+    op.create_index(op.f("ix_used_tokens_expires_at"), "used_tokens", ["expires_at"], unique=False)
+    op.create_table(
         "versions",
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
@@ -115,6 +128,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task", name=op.f("pk_active_versions")),
     )
     op.create_table(
+        "card_feedback",
+        sa.Column("prediction_id", sa.Text(), nullable=False),
+        sa.Column("occurred_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("comment", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["prediction_id"],
+            ["predictions.id"],
+            name=op.f("fk_card_feedback_prediction_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "prediction_id", "occurred_at", "outcome", name=op.f("pk_card_feedback")
+        ),
+    )
+    op.create_table(
         "jobs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -140,6 +170,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
     )
     op.create_index(op.f("ix_jobs_state"), "jobs", ["state"], unique=False)
+    op.create_table(
+        "lab_orders",
+        sa.Column("prediction_id", sa.Text(), nullable=False),
+        sa.Column("order_key", sa.Text(), nullable=False),
+        sa.Column("results", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["prediction_id"],
+            ["predictions.id"],
+            name=op.f("fk_lab_orders_prediction_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("prediction_id", "order_key", name=op.f("pk_lab_orders")),
+    )
+    op.create_index(op.f("ix_lab_orders_order_key"), "lab_orders", ["order_key"], unique=False)
     op.create_table(
         "outcomes",
         sa.Column("prediction_id", sa.Text(), nullable=False),
