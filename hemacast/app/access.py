@@ -1,19 +1,17 @@
 """Routers whose routes check the caller before they read the body."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 
+from hemacast.app.limits import Handler, LimitedRoute
 from hemacast.app.problems import Forbidden, invalid_fields, refusal_response
 from hemacast.app.service import service_of
 from hemacast.models.errors import Refusal
 from hemacast.store.keys import Caller, Role
-
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 def bearer_token(request: Request) -> str:
@@ -34,14 +32,15 @@ def guarded_router(
 ) -> APIRouter:
     """Routes for `role` and up. `refuse` words their refusals in the caller's own standard."""
 
-    class GuardedRoute(APIRoute):
-        def get_route_handler(self) -> Handler:
+    class GuardedRoute(LimitedRoute):
+        def refuse(self, request: Request, refusal: Refusal) -> Response:
+            return refuse(request, refusal)
+
+        def handler(self) -> Handler:
             # An endpoint that takes only the request has nothing for FastAPI to resolve.
             is_bare = list(inspect.signature(self.endpoint).parameters) == ["request"]
             is_async = inspect.iscoroutinefunction(self.endpoint)
-            handler: Handler = (
-                self.endpoint if is_bare and is_async else super().get_route_handler()
-            )
+            handler: Handler = self.endpoint if is_bare and is_async else super().handler()
 
             async def guarded(request: Request) -> Response:
                 try:

@@ -69,7 +69,6 @@ _FRAMEWORK_CAUSES = {
     400: Cause("malformed_body", "The body cannot be read as its Content-Type says."),
     404: Cause("unknown_route", "There is no such route or task. /docs lists them."),
     405: Cause("wrong_method", "This route does not take that method."),
-    413: Cause("body_too_large", "The body is larger than this route's documented limit."),
 }
 
 

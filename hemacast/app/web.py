@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from hemacast.app import console, interop, limits
+from hemacast.app import console, interop
 from hemacast.app.api import (
     audit,
     cohorts,
@@ -55,7 +55,6 @@ def create_app(settings: Settings) -> FastAPI:
         description=DESCRIPTION,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=limits.SMALL_BODY,
         # Its spans would record exception messages, which can quote a request.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         swagger_ui_parameters={"defaultModelsExpandDepth": -1, "validatorUrl": None},

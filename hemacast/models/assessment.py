@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hemacast.models.errors import InvalidInput
+from hemacast.models.errors import InvalidInput, Notice
 from hemacast.models.judgement import Judgement, judge
-from hemacast.models.labs.panel import Notice, Panel
+from hemacast.models.labs.panel import Panel
 from hemacast.models.model import Model
 from hemacast.models.release import Release
 from hemacast.models.scoring import Score, factors

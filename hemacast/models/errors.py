@@ -1,7 +1,14 @@
-"""Refusals that a user can act on. Their text names the cause and holds no patient data."""
+"""Refusals and warnings that a user can act on. They never repeat a value that was sent."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypedDict
+
+
+class Notice(TypedDict):
+    """A coded warning."""
+
+    code: str
+    message: str
 
 
 class Cause(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
-from hemacast.models.clinical.critical import critical_findings
-from hemacast.models.errors import Cause, InvalidInput
-from hemacast.models.labs.panel import Notice, Panel
+from hemacast.models.clinical.critical import critical_findings, refusal_keeping_critical
+from hemacast.models.errors import Cause, InvalidInput, Notice
+from hemacast.models.labs.panel import Panel
 from hemacast.models.release import Release
 from hemacast.models.scoring import Score, score
 from hemacast.models.tasks.declaration import ADULT_AGE, MAX_MISSING_SHARE, Case, Finding
@@ -55,7 +55,7 @@ def _admit(release: Release, panel: Panel | InvalidInput) -> list[Panel] | Inval
         who = "adults" if youngest == ADULT_AGE else f"patients of {youngest:g} and over"
         message = f"The model learned from {who}, and cannot assess a younger child."
         causes.append(Cause("too_young", message, "age"))
-    return _refusal(causes, panel) if causes else ends
+    return refusal_keeping_critical(causes, values) if causes else ends
 
 
 def _too_little(release: Release, values: Mapping[str, float]) -> list[Cause]:
@@ -75,12 +75,6 @@ def _too_little(release: Release, values: Mapping[str, float]) -> list[Cause]:
     return causes
 
 
-def _refusal(causes: list[Cause], panel: Panel) -> InvalidInput:
-    """A panel that cannot be assessed may still hold a critical value, which must not be lost."""
-    critical = [Cause(found["code"], found["message"]) for found in critical_findings(panel.values)]
-    return InvalidInput.of(causes + critical)
-
-
 def _judge(release: Release, panel: Panel, score: Score) -> Judgement:
     case = Case(panel.values, score.probabilities, score.call, release.model)
     finding, critical = release.task.interpret(case), critical_findings(panel.values)
@@ -96,7 +90,7 @@ def _across_interval(panel: Panel, at_ends: list[Judgement]) -> Judgement | Inva
     if any(end.result != finding.result for end in findings):
         message = f"The result depends on where {names} lies beyond its bound. Send an exact value."
         cause = Cause("ambiguous_comparator", message, next(iter(panel.comparators)))
-        return _refusal([cause], at_ends[0].panel)
+        return refusal_keeping_critical([cause], at_ends[0].panel.values)
     message = f"Only a bound is known for {names}: the figures are those at the bound."
     figure = "likelihood ratio" if finding.probability is None else "probability"
     figures = [end.probability or end.extras.get("likelihood_ratio") for end in findings]

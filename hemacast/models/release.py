@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from hemacast.models.labs.panel import Notice
+from hemacast.models.errors import Notice
 from hemacast.models.model import Model
 from hemacast.models.tasks import task_named
 from hemacast.models.tasks.declaration import Task

@@ -31,6 +31,9 @@ def synthetic_cohort(task: Task, rows: int, seed: int) -> Cohort:
         if columns.keys() >= {name, first, second}:
             derived = formula(columns[first], columns[second])
             columns[name] = derived.clip(*_limits(name)).round(1)
+    if len(classes) > 2:
+        # Among several diseases, some patients look as if they had another.
+        labels = np.where(rng.random(rows) < 0.2, rng.permutation(labels), labels)
     if not isinstance(task.outcome, Survival):
         return Cohort(columns, np.arange(rows), labels)
     horizon = task.options().horizon or 0

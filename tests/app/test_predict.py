@@ -99,6 +99,19 @@ def test_a_critical_value_is_never_met_with_reassurance(app, change):
     assert app.client.post(ROUTE, json=HEALTHY | change).json().get("result") != "low"
 
 
+@pytest.mark.parametrize("fault", [{"age": None}, {"albumin": 4.2}, {"neutrophils": 60}])
+def test_a_refusal_does_not_hide_a_critical_value(app, fault):
+    problem = app.client.post(ROUTE, json=EXAMPLE | {"hemoglobin": 4} | fault).json()
+    assert problem["status"] == 422
+    assert "CRITICAL VALUE: Hemoglobin" in problem["detail"]
+
+
+@pytest.mark.parametrize("route", [ROUTE, "/v1/jobs"])
+@pytest.mark.parametrize("sent", [bytes, lambda body: iter([body])], ids=["whole", "chunked"])
+def test_a_body_past_the_limit_gets_a_problem_document(app, route, sent):
+    assert app.admin.post(route, content=sent(b" " * 70_000)).json()["code"] == "body_too_large"
+
+
 def test_a_comparator_is_scored_at_both_ends(app):
     answer = app.client.post(ROUTE, json=HEALTHY | {"basophils": "<0.1"}).json()
     assert answer["inputs"]["basophils"]["comparator"] == "<"

@@ -13,7 +13,9 @@ Decision support that each site must validate on its own patients. It is not a c
 device, and it does not replace clinical judgement.
 
 **To assess a patient:** press **Authorize** and paste your key, open a task under **Predict**,
-press **Try it out**, replace the example's values and press **Execute**. Read `summary` first.
+press **Try it out** and replace the example's values. **Scroll to the end of the box, and delete
+each line that you have no result for.** Press **Execute**: the answer is under **Server response**.
+Read its `summary` first.
 
 A bare number is in the standard unit, which each task lists. A value may also carry its unit or a
 comparator: `{"value": 85, "unit": "g/L"}`, `">1000"`. The [console](/) offers the same as forms.

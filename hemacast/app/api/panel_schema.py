@@ -37,8 +37,10 @@ def panel_schemas() -> dict[str, Any]:
 
 def input_table(task: Task) -> str:
     """Markdown for the top of a task's operation, where a clinician sees it without digging."""
+    needs = dict.fromkeys(task.indispensable(task.inputs), " (required if the model uses it)")
+    needs |= dict.fromkeys(task.required, " (**required**)")
     rows = [
-        f"| `{name}` | {ANALYTES[name].label} | {_accepted(ANALYTES[name])} |"
+        f"| `{name}` | {ANALYTES[name].label}{needs.get(name, '')} | {_accepted(ANALYTES[name])} |"
         for name in (*task.inputs, *task.context)
     ]
     return "\n".join(["| Field | Meaning | Unit or values |", "|---|---|---|", *rows])

@@ -24,10 +24,12 @@ router = guarded_router("client", "Predict")
 batch_router = guarded_router("client", "Predict in batches")
 
 _JSON = "application/json"
+# In place of a generated example, which a clinician could take for the patient's answer.
+_NOT_AN_ANSWER = {"summary": "Your answer appears under Server response. Schema lists its fields."}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
-    "description": "Optional. Sending the same key and body again returns the first answer.",
+    "description": "Leave empty, unless you are a program that retries. Not your API key.",
     "schema": {"type": "string"},
 }
 
@@ -95,6 +97,7 @@ def _add_routes(task: Task) -> None:
         summary=task.title,
         description=f"{task.description}\n\n{input_table(task)}",
         response_model=answer_schema(task),
+        responses={200: {"content": {_JSON: {"example": _NOT_AN_ANSWER}}}},
         openapi_extra=_documented(panel_reference(task), {"patient_id": "A-1042", **task.example}),
     )
     async def predict(request: Request) -> Response:

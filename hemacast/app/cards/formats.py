@@ -1,9 +1,12 @@
 """How a card writes its numbers."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 _MINUS = "\N{MINUS SIGN}"
+_POWER = re.compile(r"10\*([0-9]+)")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def fixed(value: float, digits: int = 3, sign: str = "") -> str:
@@ -28,6 +31,11 @@ def count(number: int | None) -> str:
 
 def amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}".replace("-", _MINUS)
+
+
+def unit(text: str) -> str:
+    text = _POWER.sub(lambda power: "\N{MULTIPLICATION SIGN}10" + power[1].translate(_RAISED), text)
+    return text.replace("/uL", "/\N{MICRO SIGN}L")
 
 
 def p_value(p: float) -> str:
@@ -57,6 +65,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     "percent": percent,
     "number": count,
     "amount": amount,
+    "unit": unit,
     "p_value": p_value,
     "setting": setting,
     "words": lambda name: name.replace("_", " "),

@@ -14,9 +14,8 @@ from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.panel_form import EXAMPLE_ID, field_groups, panel_from, typed_from
 from hemacast.app.console.results import recent_assessments, stored_assessment
 from hemacast.app.service import TheService, service_of
-from hemacast.models.clinical.critical import critical_findings
+from hemacast.models.clinical.critical import CRITICAL_CODES
 from hemacast.models.errors import Refusal
-from hemacast.models.labs.panel import Panel
 from hemacast.models.tasks import task_named
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 
@@ -70,10 +69,9 @@ async def _answer(request: Request, task: Task, typed: Mapping[str, str]) -> Res
     try:
         reply = await service_of(request).desk.answer_one(order)
     except Refusal as refusal:
-        # A critical value needs attention whether or not the model can answer.
-        critical = critical_findings(panel.values) if isinstance(panel, Panel) else []
-        messages = [finding["message"] for finding in critical]
-        return await run_in_threadpool(_form, request, task, typed, refusal, messages)
+        critical = [cause.message for cause in refusal.causes if cause.code in CRITICAL_CODES]
+        to_fix = [cause for cause in refusal.causes if cause.code not in CRITICAL_CODES]
+        return await run_in_threadpool(_form, request, task, typed, refusal.of(to_fix), critical)
     return redirect(f"/assessments/{reply.answer['id']}")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from hemacast.app.api.tasks import TaskDescription, TaskInput
 from hemacast.app.console import words
+from hemacast.models.clinical.critical import refusal_keeping_critical
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.analyte import Quantity
 from hemacast.models.labs.catalogue import DIFFERENTIAL, QUANTITIES
@@ -88,7 +89,7 @@ def panel_from(task: Task, typed: Mapping[str, str]) -> Panel | InvalidInput:
         panel = read_panel(fields)
     except InvalidInput as refusal:
         return InvalidInput.of([*causes, *refusal.causes])
-    return InvalidInput.of(causes) if causes else panel
+    return refusal_keeping_critical(causes, panel.values) if causes else panel
 
 
 def _reading(quantity: Quantity, typed: Mapping[str, str]) -> dict[str, Any]:

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Request, Response
 from hemacast.app.console.cookies import SESSION, VISIT, form_token
 from hemacast.app.console.guard import Typed, check_form_token, console_router
 from hemacast.app.console.pages import page, redirect
+from hemacast.app.limits import LimitedRoute
 from hemacast.app.problems import Forbidden, Unauthenticated
 from hemacast.app.service import TheService, service_of
 from hemacast.models.errors import NotFound, Refusal
 from hemacast.store import audit, keys, sessions
 from hemacast.store.keys import Caller
 
-open_router = APIRouter(include_in_schema=False)
+open_router = APIRouter(route_class=LimitedRoute, include_in_schema=False)
 router = console_router("clinician")
 
 _OWN_PATH = re.compile(r"(/[a-z0-9-]+)+")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 
-from hemacast.app.cards.formats import amount
+from hemacast.app.cards.formats import amount, unit
 from hemacast.models.labs.analyte import Range
 from hemacast.models.labs.catalogue import ANALYTES
 from hemacast.models.tasks.wording import percent
@@ -17,8 +17,6 @@ def _in_a_sentence(label: str) -> str:
 _LABELS = {name: analyte.label for name, analyte in ANALYTES.items()}
 _TERSE_NAMES = [name for name, label in _LABELS.items() if name != _in_a_sentence(label)]
 _TERSE = re.compile(rf"\b({'|'.join(_TERSE_NAMES)})\b")
-_POWER = re.compile(r"10\*([0-9]+)")
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _RESULTS = {
     "high": "High risk",
     "low": "Low risk",
@@ -33,11 +31,6 @@ _EVIDENCE = {
     "public-cohort": "Public cohort, not this site's",
     "synthetic": "Synthetic data",
 }
-
-
-def unit(text: str) -> str:
-    text = _POWER.sub(lambda power: "\N{MULTIPLICATION SIGN}10" + power[1].translate(_RAISED), text)
-    return text.replace("/uL", "/\N{MICRO SIGN}L")
 
 
 def sentence(text: str) -> str:

@@ -7,9 +7,10 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
+from hemacast.app import limits
 from hemacast.app.access import guarded_router
 from hemacast.app.api.answer_schema import CodedWarning, InputRead
-from hemacast.app.interop.bodies import AN_OBJECT, LIMITED_ON_READING, TEXT, message_body, takes
+from hemacast.app.interop.bodies import AN_OBJECT, TEXT, takes
 from hemacast.app.interop.fhir.reader import read_fhir
 from hemacast.app.interop.fhir.resources import FHIR_JSON, gather
 from hemacast.app.interop.hl7v2.message import ER7, parse_message
@@ -136,10 +137,10 @@ def _read(service: Service, body: bytes, content_type: str) -> bytes:
     openapi_extra=takes(
         {"application/json": AN_OBJECT | {"example": _EXAMPLE}, FHIR_JSON: AN_OBJECT, ER7: TEXT}
     ),
-    max_body_size=LIMITED_ON_READING,
+    max_body_size=limits.MESSAGE_BODY,
 )
 async def read_message(request: Request) -> Response:
     """JSON, FHIR or HL7 v2, test messages too. Nothing is assessed or stored."""
-    body, content_type = await message_body(request), request.headers.get("content-type", "")
+    body, content_type = await request.body(), request.headers.get("content-type", "")
     read = await run_in_threadpool(_read, service_of(request), body, content_type.lower())
     return Response(read, media_type="application/json")

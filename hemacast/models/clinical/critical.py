@@ -1,10 +1,10 @@
 """Values that need attention now, whatever any model says."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from hemacast.models.errors import Cause, InvalidInput, Notice
 from hemacast.models.labs.catalogue import QUANTITIES
-from hemacast.models.labs.panel import Notice
 
 _LIMITS = [
     (name, *quantity.critical)
@@ -25,6 +25,12 @@ def critical_findings(values: Mapping[str, float]) -> list[Notice]:
         message = f"Several cell lines are low ({', '.join(lines)}): this needs prompt review."
         findings.append({"code": "multiple_cytopenias", "message": message})
     return findings
+
+
+def refusal_keeping_critical(causes: Sequence[Cause], values: Mapping[str, float]) -> InvalidInput:
+    """A panel that cannot be assessed may still hold a critical value, which must not be lost."""
+    critical = [Cause(found["code"], found["message"]) for found in critical_findings(values)]
+    return InvalidInput.of([*causes, *critical])
 
 
 def _critical(name: str, value: float, low: float, high: float) -> Notice:

@@ -4,9 +4,10 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypedDict
+from typing import Any
 
-from hemacast.models.errors import Cause, InvalidInput
+from hemacast.models.clinical.critical import refusal_keeping_critical
+from hemacast.models.errors import Cause, InvalidInput, Notice
 from hemacast.models.labs.catalogue import CHOICES, DIFFERENTIAL, MALE, QUANTITIES
 from hemacast.models.labs.relations import DERIVATIONS, count_from_percent, exceeds_wbc
 from hemacast.models.labs.units import is_percent
@@ -17,13 +18,6 @@ MAX_COMPARATORS = 6
 _MAX_CAUSES = 20
 _TOLERANCE = 0.1  # between a reported value and the one that others imply
 _BARE_RANGES = {name: quantity.bare or quantity.possible for name, quantity in QUANTITIES.items()}
-
-
-class Notice(TypedDict):
-    """A coded warning."""
-
-    code: str
-    message: str
 
 
 @dataclass(slots=True)
@@ -88,10 +82,13 @@ def read_panel(fields: object) -> Panel:
             causes += refusal.causes
             if len(causes) >= _MAX_CAUSES:
                 break
-    if causes:
-        raise InvalidInput.of(causes)
-    _add_counts(panel, percentages)
-    return checked_panel(panel)
+    if not causes:
+        try:
+            _add_counts(panel, percentages)
+            return checked_panel(panel)
+        except InvalidInput as refusal:
+            causes += refusal.causes
+    raise refusal_keeping_critical(causes, panel.values)
 
 
 def _read_field(

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from hemacast.models.arrays import Bools
 from hemacast.models.clinical import red_cells, who_anemia
+from hemacast.models.errors import Notice
 from hemacast.models.labs.analyte import Choice
 from hemacast.models.labs.cohort import Cohort
-from hemacast.models.labs.panel import Notice
 from hemacast.models.methods.logistic import LOGISTIC
 from hemacast.models.methods.pso_class_number import PSO_CLASS_NUMBER
 from hemacast.models.methods.pso_linear import PSO_LINEAR

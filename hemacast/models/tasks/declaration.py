@@ -6,9 +6,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from hemacast.models.arrays import Bools
-from hemacast.models.errors import InvalidInput
+from hemacast.models.errors import InvalidInput, Notice
 from hemacast.models.labs.cohort import Cohort
-from hemacast.models.labs.panel import Notice
 from hemacast.models.methods.base import Method, MethodOptions
 from hemacast.models.model import Model
 from hemacast.models.options import TaskOptions

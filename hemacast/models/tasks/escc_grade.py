@@ -20,6 +20,9 @@ _GRADE = Choice(
         for number, (grade, adverb) in enumerate(_ADVERBS.items(), 1)
     },
 )
+_NOT_ADENOCARCINOMA = ESOPHAGEAL_CANCER._replace(
+    snomed_codes=tuple(code for code in ESOPHAGEAL_CANCER.snomed_codes if code != "276803003")
+)
 _TUMOR = {"tumor_site": "middle", "tumor_length": 4.0, "tumor_width": 2.8, "tumor_thickness": 1.1}
 
 
@@ -55,5 +58,5 @@ TASK = Task(
         "moderate": {"tumor_length": 3.5, "tumor_thickness": 0.9},
         "poor": {"tumor_length": 4.6, "tumor_thickness": 1.3, "neutrophils": 5.1, "albumin": 39.5},
     },
-    diagnosis=ESOPHAGEAL_CANCER,
+    diagnosis=_NOT_ADENOCARCINOMA,
 )

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from hemacast.models.errors import Notice
 from hemacast.models.labs.analyte import Choice
 from hemacast.models.labs.catalogue import NO, YES
-from hemacast.models.labs.panel import Notice
 from hemacast.models.methods.logistic import LOGISTIC
 from hemacast.models.methods.twin_svm import TWIN_SVM
 from hemacast.models.options import ThresholdOptions

@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from hemacast.app import limits
 from hemacast.app.access import caller_of, guarded_router
 from hemacast.app.interop import bodies
 from hemacast.app.interop.cds import cards
@@ -123,11 +124,11 @@ def _applies(
     openapi_extra=bodies.takes(
         {"application/json": bodies.AN_OBJECT}, bodies.TASK_PARAMETER | {"in": "path"}
     ),
-    max_body_size=bodies.LIMITED_ON_READING,
+    max_body_size=limits.MESSAGE_BODY,
 )
 async def call_service(request: Request) -> Response:
     service, task = service_of(request), task_named(request.path_params["task"])
-    body = await bodies.message_body(request)
+    body = await request.body()
     try:
         reading, applies = await run_in_threadpool(_read_call, service, task, body)
     except _MissingPrefetch as refusal:

@@ -4,6 +4,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from hemacast.app import limits
 from hemacast.app.access import caller_of, guarded_router
 from hemacast.app.interop import bodies
 from hemacast.app.interop.fhir.patient import Subject, subject_of
@@ -61,12 +62,12 @@ def _release_behind(service: Service, answer: Answer) -> Release:
     response_class=Response,
     responses={200: {"content": _CONTENT}, **bodies.refusals_as(_CONTENT)},
     openapi_extra=bodies.takes(_CONTENT, bodies.TASK_PARAMETER),
-    max_body_size=bodies.LIMITED_ON_READING,
+    max_body_size=limits.MESSAGE_BODY,
 )
 async def predict_from_fhir(request: Request) -> Response:
     """One patient's results in; a RiskAssessment or an OperationOutcome out."""
     service, task = service_of(request), task_named(request.query_params.get("task", ""))
-    body = await bodies.message_body(request)
+    body = await request.body()
     reading, subject, release = await run_in_threadpool(_read, service, task, body)
     answer = await answer_for(service, task, reading, caller_of(request), "fhir")
     if release is None or release.version != answer["model"]["version"]:

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from hemacast.app import limits
 from hemacast.app.access import caller_of, guarded_router
 from hemacast.app.answering import Answering, Order, Receipt, Replies, Reply
 from hemacast.app.interop import bodies
@@ -94,11 +95,11 @@ def _attempt(service: Service, task: Task, caller: Caller, message: Message, oru
     response_class=Response,
     responses={200: {"content": _CONTENT}, **bodies.refusals_as(_CONTENT)},
     openapi_extra=bodies.takes(_CONTENT | {"text/plain": bodies.TEXT}, bodies.TASK_PARAMETER),
-    max_body_size=bodies.LIMITED_ON_READING,
+    max_body_size=limits.MESSAGE_BODY,
 )
 async def predict_from_hl7(request: Request) -> Response:
     """One message in. MSA-1 of the reply is AA only if it holds a stored result."""
-    body, content_type = await bodies.message_body(request), request.headers.get("content-type", "")
+    body, content_type = await request.body(), request.headers.get("content-type", "")
     message = await run_in_threadpool(parse_message, body, content_type)
     request.scope["hl7_message"] = message
     task = task_named(request.query_params.get("task", ""))
