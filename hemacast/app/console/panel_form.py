@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hemacast.app.api.tasks import TaskDescription, TaskInput
-from hemacast.app.console import words
+from hemacast.app.cards import formats
 from hemacast.models.clinical.critical import refusal_keeping_critical
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.analyte import Quantity
@@ -58,7 +58,7 @@ def _field(one: TaskInput, typed: Mapping[str, str], cause: Cause | None) -> Fie
         can_confirm = low <= _reading(quantity, typed)["value"] <= high
         error = (
             f"{one.label}: {'very unusual' if can_confirm else 'not possible'} in "
-            f"{words.unit(quantity.unit) or 'this form'}. Check the number and its unit."
+            f"{formats.unit(quantity.unit) or 'this form'}. Check the number and its unit."
         )
     return Field(one, quantity, units_of(quantity) if quantity else (), error, can_confirm)
 

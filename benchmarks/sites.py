@@ -1,0 +1,46 @@
+"""Throwaway installations for the benchmarks, and the synthetic patients sent to them."""
+
+import csv
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from hemacast.models.labs.catalogue import CHOICES, ESOPHAGEAL_BLOOD_VALUES
+from hemacast.models.tasks import task_named
+from tests.support.sites import Site
+from tests.support.synthetic import SURVIVAL, cohort_csv
+
+PREDICT = f"/v1/predict/{SURVIVAL}"
+
+
+@contextmanager
+def throwaway_site(**settings) -> Iterator[Site]:
+    with tempfile.TemporaryDirectory() as folder, closing(Site(Path(folder), **settings)) as site:
+        yield site
+
+
+def checked(site: Site, *arguments) -> str:
+    result = site.run(*arguments)
+    if result.returncode:
+        raise SystemExit(result.stderr)
+    return result.stdout
+
+
+def activate_survival_model(site: Site, rows: int = 340) -> None:
+    """The default method on the paper's 17 blood values."""
+    cohort = site.folder / "cohort.csv"
+    cohort.write_bytes(cohort_csv(SURVIVAL, rows))
+    inputs = f"inputs={','.join(ESOPHAGEAL_BLOOD_VALUES)}"
+    checked(site, "train", SURVIVAL, cohort, "--set", inputs, "--activate")
+
+
+def panels(count: int, seed: int = 7) -> list[dict]:
+    table = csv.DictReader(io.StringIO(cohort_csv(SURVIVAL, count, seed).decode()))
+    inputs = task_named(SURVIVAL).inputs
+    return [
+        {"patient_id": f"P-{number * 7919 % 1_000_003}"}
+        | {name: row[name] if name in CHOICES else float(row[name]) for name in inputs}
+        for number, row in enumerate(table)
+    ]

@@ -1,0 +1,55 @@
+"""The shipped starters, on the public cohorts."""
+
+import csv
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from hemacast.models.artifact import load_model
+from hemacast.models.starters import read_starter, rebuild, shipped_starters
+
+
+def anemic_answers(app, path):
+    """The starter's answer for each anemic patient whom it will assess, with their true type."""
+    with path.open() as file:
+        rows = [{h.split(" (")[0]: cell for h, cell in row.items()} for row in csv.DictReader(file)]
+    types = [row.pop("anemia_type") for row in rows]
+    panels = [{name: cell for name, cell in row.items() if cell} for row in rows]
+    answers = []
+    for start in range(0, len(panels), 10_000):
+        batch = panels[start : start + 10_000]
+        answers += app.client.post("/v1/predict/anemia-type/batch", json=batch).json()["results"]
+    pairs = zip(answers, types, strict=True)
+    return [(answer, kind) for answer, kind in pairs if answer.get("who", {}).get("anemic")]
+
+
+def test_thalassemia_is_listed_for_most_of_bengals_anemic_carriers(fresh_app, reference):
+    listed = [
+        any(entry["type"] == "thalassemia" for entry in answer["differential"])
+        for answer, kind in anemic_answers(fresh_app, reference / "cohorts/anemia-bengal.csv")
+        if kind == "thalassemia"
+    ]
+    print(f"listed for {np.mean(listed):.3f} of {len(listed)}")
+    assert np.mean(listed) >= 0.8
+
+
+def test_it_beats_the_mentzer_index_for_iron_deficiency_on_nhanes(fresh_app, reference):
+    pairs = anemic_answers(fresh_app, reference / "cohorts/anemia-nhanes.csv")
+    truth = [kind == "iron_deficiency" for _, kind in pairs]
+    ours = roc_auc_score(truth, [answer["probabilities"]["iron_deficiency"] for answer, _ in pairs])
+    index = [a["inputs"]["mcv"]["value"] / a["inputs"]["rbc"]["value"] for a, _ in pairs]
+    mentzer = roc_auc_score(truth, index)
+    print(f"starter {ours:.3f}, Mentzer {mentzer:.3f}, {len(truth)} patients")
+    assert ours > max(mentzer, 1 - mentzer)
+
+
+@pytest.mark.parametrize(
+    ("task", "build"),
+    [("anemia-type", rebuild.anemia_starter), ("pancreatic-cancer", rebuild.pancreatic_starter)],
+)
+def test_rebuilding_gives_the_shipped_model(reference, task, build):
+    shipped = load_model(read_starter(shipped_starters()[task]).artifact)
+    rebuilt = load_model(build(reference / "cohorts").artifact)
+    values = shipped.scaling.typical * np.linspace(0.7, 1.3, 7)[:, None]
+    assert rebuilt.probabilities(values) == pytest.approx(shipped.probabilities(values), abs=1e-3)
