@@ -14,7 +14,9 @@ wrk.headers["Content-Type"] = "application/json"
 wrk.headers["Authorization"] = "Bearer %s"
 local bodies, sent = {%s}, 0
 local requests = {}
-function init() for i, body in ipairs(bodies) do requests[i] = wrk.format(nil, nil, nil, body) end end
+function init()
+  for i, body in ipairs(bodies) do requests[i] = wrk.format(nil, nil, nil, body) end
+end
 function request() sent = sent + 1; return requests[sent %% #requests + 1] end
 function done(summary, latency)
   local errors = summary.errors

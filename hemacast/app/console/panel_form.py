@@ -7,6 +7,7 @@ from typing import Any
 
 from hemacast.app.api.tasks import TaskDescription, TaskInput
 from hemacast.app.cards import formats
+from hemacast.app.console import words
 from hemacast.models.clinical.critical import refusal_keeping_critical
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.analyte import Quantity
