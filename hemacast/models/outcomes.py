@@ -7,6 +7,7 @@ import numpy as np
 from hemacast.models.arrays import Bools, Floats
 from hemacast.models.errors import InvalidInput
 from hemacast.models.evaluation.censoring import target_at
+from hemacast.models.evaluation.scored import count_patients
 from hemacast.models.labs.analyte import Choice, Quantity
 from hemacast.models.labs.cohort import LABEL_SEPARATOR, Cohort
 from hemacast.models.labs.units import spelled
@@ -59,22 +60,25 @@ class Survival:
     def learnable(self, cohort: Cohort, horizon: float | None) -> tuple[str, ...]:
         """The classes, once the cohort is shown to have enough patients in each."""
         cohort = cohort.take(self.known(cohort, self.classes, horizon))
-        follow_up, died = self.times(cohort, horizon)
+        follow_up, _ = self.times(cohort, horizon)
         target = self.target(cohort, self.classes, horizon)
-        survivors, deaths = (target.allowed & (target.weights > 0)[:, None]).sum(axis=0)
+        alive, dead = (target.allowed & (target.weights > 0)[:, None]).T
+        survivors, deaths = (count_patients(cohort.patients[rows]) for rows in (alive, dead))
+        patients = count_patients(cohort.patients)
         if survivors < MIN_PER_CLASS or target.weights.max() > _MAX_WEIGHT:
             message = (
                 f"Follow-up is too short for a {horizon:g}-month model: the longest is "
                 f"{follow_up.max():.0f} months, and {survivors} of "
-                f"{len(cohort)} patients are known to be alive at {horizon:g}. "
+                f"{patients} patients are known to be alive at {horizon:g}. "
                 "Choose a shorter horizon with the option horizon_months."
             )
             raise InvalidInput("follow_up_too_short", message, "horizon_months")
         if deaths < MIN_PER_CLASS:
-            on_the_day = int((died[follow_up == horizon]).sum()) if np.ptp(follow_up) else 0
+            at_horizon = cohort.patients[dead & (follow_up == horizon)]
+            on_the_day = count_patients(at_horizon) if np.ptp(follow_up) else 0
             also = f", and {on_the_day} more at exactly {horizon:g}" if on_the_day else ""
             message = (
-                f"Only {deaths - on_the_day} of {len(cohort)} patients died in the first "
+                f"Only {deaths - on_the_day} of {patients} patients died in the first "
                 f"{horizon:g} months{also}; at least {MIN_PER_CLASS} deaths are needed."
             )
             raise InvalidInput("too_few_events", message)
@@ -106,8 +110,10 @@ class Labelled:
     def learnable(self, cohort: Cohort, horizon: float | None) -> tuple[str, ...]:
         """The classes with enough patients; a set of k classes counts 1/k towards each."""
         allowed = self._allowed(cohort, self.classes)
-        counts = (allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1)).sum(axis=0)
-        counted = dict(zip(self.classes, counts, strict=True))
+        shares = allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1)
+        by_patient = np.zeros((cohort.patients.max() + 1, len(self.classes)))
+        np.maximum.at(by_patient, cohort.patients, shares)
+        counted = dict(zip(self.classes, by_patient.sum(axis=0), strict=True))
         classes = tuple(name for name, count in counted.items() if count >= MIN_PER_CLASS)
         if len(classes) < 2:
             found = ", ".join(f"{count:.0f} {name}" for name, count in counted.items())

@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
-from hemacast.models.arrays import Floats
+from hemacast.models.arrays import Bools, Floats
 from hemacast.models.labs.catalogue import CHOICES, QUANTITIES
 from hemacast.models.methods.base import Target
 from hemacast.models.predictors.calibration import Calibration
 from hemacast.models.predictors.familiarity import Familiarity
 from hemacast.models.predictors.scaling import Scaling
+
+# How far the share of gaps must differ between a class and the rest to give the class away.
+_TELLING_DIFFERENCE, _TELLING_ERRORS = 0.1, 3
 
 
 def fit_scaling(values: Floats, inputs: tuple[str, ...], also_logged: Collection[str]) -> Scaling:
@@ -44,6 +47,29 @@ def _typical(name: str, column: Floats) -> float:
     if name in CHOICES:
         return float(np.bincount(present.astype(int)).argmax())
     return round(float(np.median(present)), 6)
+
+
+def hide_telling_gaps(values: Floats, target: Target, seed: int) -> Floats:
+    """Fill with other patients' values any input whose gaps give the outcome away.
+
+    If only the controls lack a test, a flexible model learns that exactly the median means a
+    control, and cross-validation rewards it for that.
+    """
+    rng, filled = np.random.default_rng(seed), values.copy()
+    definite = target.allowed.sum(axis=1) == 1
+    for column in filled.T:
+        gaps = np.isnan(column)
+        if any(_gives_away(gaps[definite], within) for within in target.allowed[definite].T):
+            column[gaps] = rng.choice(column[~gaps], gaps.sum())
+    return filled
+
+
+def _gives_away(gaps: Bools, within: Bools) -> bool:
+    if within.all() or not within.any():
+        return False
+    difference = abs(gaps[within].mean() - gaps[~within].mean())
+    error = np.sqrt(gaps.var() * (1 / within.sum() + 1 / (~within).sum()))
+    return bool(difference > max(_TELLING_DIFFERENCE, _TELLING_ERRORS * error))
 
 
 def fit_familiarity(z: Floats) -> Familiarity:

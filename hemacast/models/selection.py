@@ -25,7 +25,7 @@ class Selection:
 def select_for_training(task: Task, cohort: Cohort, options: TaskOptions) -> Selection:
     """Refuses, with the numbers, a cohort that cannot support a model."""
     cohort = cohort.with_derived()
-    inputs = _choose_inputs(task, cohort, options)
+    inputs = _choose_inputs(task, _learned_from(task, cohort, options.horizon), options)
     usable = select_rows(task, cohort, inputs, task.outcome.classes, options.horizon)
     classes = task.outcome.learnable(usable.cohort, options.horizon)
     return select_rows(task, cohort, inputs, classes, options.horizon)
@@ -60,6 +60,14 @@ def select_rows(
         message = f"{patients} patients are usable and at least {MIN_PATIENTS} are needed.{reasons}"
         raise InvalidInput("cohort_too_small", message)
     return Selection(cohort.take(kept), inputs, classes, left_out)
+
+
+def _learned_from(task: Task, cohort: Cohort, horizon: float | None) -> Cohort:
+    """The rows in scope with an outcome. If they are too few, `select_rows` will say why."""
+    rows = task.outcome.known(cohort, task.outcome.classes, horizon)
+    if task.scope:
+        rows &= task.scope.includes(cohort)
+    return cohort.take(rows) if rows.sum() >= MIN_PATIENTS else cohort
 
 
 def _choose_inputs(task: Task, cohort: Cohort, options: TaskOptions) -> tuple[str, ...]:

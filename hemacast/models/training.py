@@ -16,7 +16,12 @@ from hemacast.models.methods.logistic import LOGISTIC
 from hemacast.models.model import Evidence, Model
 from hemacast.models.outcomes import MIN_PER_CLASS
 from hemacast.models.predictors.calibration import Calibration
-from hemacast.models.preprocessing import fit_calibration, fit_familiarity, fit_scaling
+from hemacast.models.preprocessing import (
+    fit_calibration,
+    fit_familiarity,
+    fit_scaling,
+    hide_telling_gaps,
+)
 from hemacast.models.recipe import Recipe
 from hemacast.models.selection import Selection
 from hemacast.models.tasks.declaration import ADULT_AGE
@@ -94,7 +99,7 @@ def fit_model(recipe: Recipe, selection: Selection, report: Report) -> tuple[Mod
     target = recipe.target(cohort, selection.classes)
     values = cohort.matrix(inputs)
     scaling = fit_scaling(values, inputs, recipe.task.also_logged)
-    z = scaling(values)
+    z = scaling(hide_telling_gaps(values, target, recipe.task_options.seed))
     columns = tuple(inputs[position] for position in scaling.source)
     patients = TrainingSet(z, columns, target, cohort.patients, recipe.task_options.seed, report)
     fit = recipe.method.fit(patients, recipe.method_options)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from hemacast.models.artifact import dump_model
 from hemacast.models.errors import InvalidInput
@@ -59,6 +60,46 @@ def test_a_model_uses_the_inputs_that_its_cohort_has():
 def test_a_cohort_that_cannot_support_a_model_is_refused_with_the_numbers(cohort, message):
     with pytest.raises(InvalidInput, match=message):
         Recipe.of(TASK, None, {}).select(cohort)
+
+
+def test_repeated_rows_do_not_make_up_for_too_few_deaths():
+    died = np.arange(200) < 30
+    cohort = changed(died=died * 1.0, follow_up=np.where(died, 10.0, 70.0))
+    cohort = replace(cohort, patients=np.where(died, cohort.patients % 3, cohort.patients))
+    with pytest.raises(InvalidInput, match="Only 3 of 173 patients died"):
+        Recipe.of(TASK, None, {}).select(cohort)
+
+
+def test_one_patients_rows_do_not_make_a_class():
+    task = task_named("escc-grade")
+    cohort, is_well = synthetic_cohort(task, 150, 0), np.arange(150) < 12
+    cohort = replace(cohort, labels=np.where(is_well, "well", cohort.labels))
+    recipe = Recipe.of(task, None, {})
+    assert "well" in recipe.select(cohort).classes
+    assert "well" not in recipe.select(replace(cohort, patients=cohort.patients * ~is_well)).classes
+
+
+@pytest.mark.parametrize("measured_in_the_anemic", [True, False])
+def test_inputs_are_chosen_on_the_rows_that_the_model_learns_from(measured_in_the_anemic):
+    task = task_named("anemia-type")
+    cohort, anemic = synthetic_cohort(task, 400, 0), np.arange(400) < 150
+    columns = {
+        "hemoglobin": np.where(anemic, cohort.columns["hemoglobin"], 14),
+        "rdw": np.where(anemic == measured_in_the_anemic, cohort.columns["rdw"], np.nan),
+    }
+    selection = Recipe.of(task, None, {}).select(replace(cohort, columns=cohort.columns | columns))
+    assert ("rdw" in selection.inputs) == measured_in_the_anemic
+
+
+def test_a_test_that_only_the_controls_lack_earns_no_auc():
+    task = task_named("pancreatic-cancer")
+    cohort, rng = synthetic_cohort(task, 400, 2), np.random.default_rng(0)
+    labels = rng.permutation(cohort.labels)
+    untested = (labels == "no") & (rng.random(400) < 0.8)
+    platelets = np.where(untested, np.nan, cohort.columns["platelets"])
+    cohort = replace(cohort, labels=labels, columns=cohort.columns | {"platelets": platelets})
+    study = train(Recipe.of(task, None, {"folds": 3, "kernel": "rbf"}), cohort)
+    assert roc_auc_score(study.target.labels, study.probabilities[:, 1]) < 0.6
 
 
 def binary(events):
