@@ -1,5 +1,7 @@
 """The default method at its full budget, on the Haberman and Echocardiogram cohorts."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -9,6 +11,7 @@ from hemacast.models.errors import InvalidInput
 from hemacast.models.recipe import Recipe
 from hemacast.models.tasks import breast_surgery_survival, heart_attack_survival
 from hemacast.models.training import train
+from tests.support.answers import answer_of
 
 
 @pytest.fixture(scope="module")
@@ -31,13 +34,10 @@ def test_mean_risk_is_the_cohorts_mortality(studies):
         assert study.probabilities[:, 1].mean() == pytest.approx(mortality, abs=0.02)
 
 
-def test_ten_or_more_nodes_are_high_risk_from_age_40(studies):
-    # Below 40 the cohort has few such patients, and ten nodes can fall just under the threshold.
-    patients = np.array(
-        [[age, nodes] for age in range(40, 100, 5) for nodes in (10, 20, 50)], float
-    )
-    for model in (study.model for study in studies):
-        assert model.calls(model.probabilities(patients)).all()
+def test_many_nodes_are_never_low_risk_at_any_age(studies):
+    for study, age, nodes in product(studies, range(20, 100, 5), (4, 10, 20, 50)):
+        result = answer_of(study.model, age=age, positive_nodes=nodes)["result"]
+        assert result == "high" or (result == "undetermined" and (age < 40 or nodes < 10))
 
 
 def test_echocardiogram_has_too_few_deaths_in_the_first_year(reference):

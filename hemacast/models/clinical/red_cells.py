@@ -37,8 +37,9 @@ _INDICES = (
 )
 
 
-def morphology(mcv: float) -> str:
-    if mcv < 80:
+def morphology(mcv: float, age: float) -> str:
+    """A child's red cells are smaller: the lower limit is 70 fL plus the age in years."""
+    if mcv < min(70 + age, 80):
         return "microcytic"
     return "normocytic" if mcv <= 100 else "macrocytic"
 

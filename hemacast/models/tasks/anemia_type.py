@@ -16,7 +16,7 @@ from hemacast.models.methods.pso_class_number import PSO_CLASS_NUMBER
 from hemacast.models.methods.pso_linear import PSO_LINEAR
 from hemacast.models.options import TaskOptions
 from hemacast.models.outcomes import Labelled
-from hemacast.models.tasks.declaration import Case, Finding, Rule, Scope, Task
+from hemacast.models.tasks.declaration import ADULT_AGE, Case, Finding, Rule, Scope, Task
 from hemacast.models.tasks.wording import percent
 
 # Each type's name in a sentence, and the test that confirms it.
@@ -43,9 +43,10 @@ _LABEL = Choice(
         "spherocytosis": "hereditary spherocytosis",
     },
 )
+_MEGALOBLASTIC = ("b12_deficiency", "folate_deficiency")
 # A model that never saw the true type still has to rank one first; cell size exposes that.
 _IMPLAUSIBLE = {
-    "microcytic": ("b12_deficiency", "folate_deficiency"),
+    "microcytic": _MEGALOBLASTIC,
     "normocytic": (),
     "macrocytic": ("iron_deficiency", "thalassemia"),
 }
@@ -82,7 +83,7 @@ def _interpret(case: Case) -> Finding:
     values = case.values
     group = who_anemia.group_of(values)
     severity = group.severity(values["hemoglobin"])
-    size = red_cells.morphology(values["mcv"])
+    size = red_cells.morphology(values["mcv"], values.get("age", ADULT_AGE))
     cutoff = f"the WHO cut-off of {group.cutoff:g} g/dL for {group.name}"
     if severity == "none":
         finding = _not_anemic(size, cutoff)
@@ -138,6 +139,8 @@ def _differential(case: Case, size: str, status: str) -> Finding:
     verdict = (
         f"Test first for {_TYPES[first][0]}." if can_tell else "The count cannot tell the type."
     )
+    if can_tell and first in _MEGALOBLASTIC:
+        verdict += " A blood count cannot tell B12 from folate deficiency, so measure both."
     listed = "; ".join(
         f"{_TYPES[entry['type']][0]} {percent(entry['probability'])} ({entry['confirmatory_test']})"
         for entry in differential

@@ -4,8 +4,19 @@ from hemacast.models.methods.logistic import LOGISTIC
 from hemacast.models.methods.pso_autoencoder import PSO_AUTOENCODER
 from hemacast.models.options import SurvivalOptions
 from hemacast.models.outcomes import Survival
-from hemacast.models.tasks.declaration import Diagnosis, Rule, Task
-from hemacast.models.tasks.wording import SURVIVAL_RESULTS, survival_finding
+from hemacast.models.tasks.declaration import Case, Diagnosis, Finding, Rule, Task
+from hemacast.models.tasks.wording import SURVIVAL_RESULTS, survival_finding, withhold_reassurance
+
+_RULE = Rule("Four or more positive nodes", "died", ("positive_nodes",), lambda nodes: nodes, 3)
+
+
+def _interpret(case: Case) -> Finding:
+    finding = survival_finding(case)
+    if finding.result == "low" and case.values["positive_nodes"] > _RULE.cutoff:
+        reason = "four or more positive nodes are a known high risk, whatever the model estimates"
+        withhold_reassurance(finding, reason)
+    return finding
+
 
 TASK = Task(
     name="breast-surgery-survival",
@@ -16,10 +27,10 @@ TASK = Task(
     results=SURVIVAL_RESULTS,
     methods=(PSO_AUTOENCODER, LOGISTIC),
     options=SurvivalOptions,
-    interpret=survival_finding,
+    interpret=_interpret,
     example={"age": 54, "positive_nodes": 5},
     synthetic={"survived": {"age": 52, "positive_nodes": 1}, "died": {"positive_nodes": 6}},
     required=("positive_nodes",),
-    rule=Rule("Four or more positive nodes", "died", ("positive_nodes",), lambda nodes: nodes, 3),
+    rule=_RULE,
     diagnosis=Diagnosis("breast cancer", ("C50",), ("254837009", "254838004", "372064008")),
 )

@@ -30,16 +30,16 @@ def _interpret(case: Case) -> Finding:
     grades = case.model.classes
     probabilities = dict(zip(grades, case.probabilities, strict=True))
     listed = ", ".join(f"{grade} {percent(share)}" for grade, share in probabilities.items())
+    unseen = [grade for grade in _ADVERBS if grade not in grades]
+    if unseen:
+        listed += f". Not assessed: {', '.join(unseen)}"
     return Finding(
         result=grades[case.call],
         headline=f"The likeliest grade is {_ADVERBS[grades[case.call]]} differentiated.",
         detail=f"Estimated probabilities: {listed}. Only histology establishes the grade.",
         outcome=f"a {_ADVERBS[grades[-1]]} differentiated tumour",
         probability=case.probabilities[-1],
-        extras={
-            "probabilities": probabilities,
-            "not_assessed": [grade for grade in _ADVERBS if grade not in grades],
-        },
+        extras={"probabilities": probabilities, "not_assessed": unseen},
     )
 
 

@@ -1,12 +1,12 @@
 """Five-year survival with esophageal cancer, from blood values before treatment."""
 
-from hemacast.models.labs.catalogue import ESOPHAGEAL_BLOOD_VALUES
+from hemacast.models.labs.catalogue import CHOICES, ESOPHAGEAL_BLOOD_VALUES
 from hemacast.models.methods.logistic import LOGISTIC
 from hemacast.models.methods.som_amssa_kelm import SOM_AMSSA_KELM
 from hemacast.models.options import SurvivalOptions
 from hemacast.models.outcomes import Survival
-from hemacast.models.tasks.declaration import Diagnosis, Rule, Task
-from hemacast.models.tasks.wording import SURVIVAL_RESULTS, survival_finding
+from hemacast.models.tasks.declaration import Case, Diagnosis, Finding, Rule, Task
+from hemacast.models.tasks.wording import SURVIVAL_RESULTS, survival_finding, withhold_reassurance
 
 ESOPHAGEAL_CANCER = Diagnosis(
     "esophageal cancer", ("C15",), ("363402007", "372138000", "276804009", "276803003")
@@ -30,6 +30,22 @@ EXAMPLE_BLOOD = {
     "tt": 16.5,
     "fibrinogen": 3.4,
 }
+_STAGE_IV = CHOICES["tnm_stage"].levels["IV"]
+
+
+def _interpret(case: Case) -> Finding:
+    finding, model = survival_finding(case), case.model
+    stage = case.values.get("tnm_stage")
+    if stage is None:
+        return finding
+    uses_stage = "tnm_stage" in model.inputs
+    if not uses_stage:
+        finding.detail += " The estimate takes no account of the stage."
+    is_learned = uses_stage and stage in model.levels_seen["tnm_stage"]
+    if finding.result == "low" and stage == _STAGE_IV and not is_learned:
+        withhold_reassurance(finding, "stage IV is a known high risk that this model never learned")
+    return finding
+
 
 TASK = Task(
     name="esophageal-survival",
@@ -40,7 +56,7 @@ TASK = Task(
     results=SURVIVAL_RESULTS,
     methods=(SOM_AMSSA_KELM, LOGISTIC),
     options=SurvivalOptions,
-    interpret=survival_finding,
+    interpret=_interpret,
     example={"age": 64, "sex": "male", "tnm_stage": "II", **EXAMPLE_BLOOD},
     synthetic={
         "survived": {"age": 60, "albumin": 42.5, "lymphocytes": 1.9},

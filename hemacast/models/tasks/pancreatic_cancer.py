@@ -12,11 +12,12 @@ from hemacast.models.methods.twin_svm import TWIN_SVM
 from hemacast.models.options import ThresholdOptions
 from hemacast.models.outcomes import Labelled
 from hemacast.models.tasks.declaration import Case, Finding, Rule, Task
-from hemacast.models.tasks.wording import percent
+from hemacast.models.tasks.wording import percent, told_apart, withhold_reassurance
 
 CA19_9_LIMIT = 37
 _NON_SECRETOR_LIMIT = 2
 _MAX_RATIO = 100.0  # a few hundred patients cannot show more; beyond it the model extrapolates
+_MIN_RATIO = 0.05  # at least this share of people make no CA 19-9, even with cancer
 _CANCER = Choice(
     "cancer",
     "Pancreatic cancer",
@@ -48,8 +49,7 @@ def _odds(probability: float) -> float:
 def _interpret(case: Case) -> Finding:
     model, marker = case.model, case.values["ca19_9"]
     cohort_odds = _odds(float(model.class_shares[-1]))
-    ratio = min(max(_odds(case.probabilities[-1]) / cohort_odds, 1 / _MAX_RATIO), _MAX_RATIO)
-    shown = {_MAX_RATIO: "100 or more", 1 / _MAX_RATIO: "0.01 or less"}.get(ratio, f"{ratio:.2f}")
+    ratio = min(max(_odds(case.probabilities[-1]) / cohort_odds, _MIN_RATIO), _MAX_RATIO)
     threshold_ratio = _odds(model.threshold or 0.0) / cohort_odds
     raised = marker > CA19_9_LIMIT
     suspected = raised or bool(case.call)
@@ -61,13 +61,13 @@ def _interpret(case: Case) -> Finding:
     )
     warnings = [_NON_SECRETOR] if marker < _NON_SECRETOR_LIMIT else []
     detail = [
-        f"The likelihood ratio is {shown} (threshold {threshold_ratio:.2f}).",
+        _about_ratio(ratio, threshold_ratio),
         about_probability,
         rule,
         *(warning["message"] for warning in warnings),
         "This is not a screening test.",
     ]
-    return Finding(
+    finding = Finding(
         result="suspected" if suspected else "not_suspected",
         headline=f"Pancreatic cancer is {'suspected' if suspected else 'not suspected'}.",
         detail=" ".join(detail),
@@ -79,6 +79,17 @@ def _interpret(case: Case) -> Finding:
         },
         warnings=warnings,
     )
+    if not suspected and (probability or 0) > 0.5:
+        withhold_reassurance(finding, "these values leave cancer more likely than not")
+    return finding
+
+
+def _about_ratio(ratio: float, threshold: float) -> str:
+    if ratio == _MIN_RATIO:
+        return f"The likelihood ratio is {_MIN_RATIO}, the lowest that these tests can support."
+    shown, limit = told_apart(ratio, threshold, 2)
+    shown = "100 or more" if ratio == _MAX_RATIO else shown
+    return f"The likelihood ratio is {shown} (threshold {limit})."
 
 
 def _patient_probability(case: Case, ratio: float) -> tuple[float | None, str]:

@@ -3,6 +3,7 @@
 from hemacast.models.tasks.declaration import Case, Finding
 
 SURVIVAL_RESULTS = ("high", "low", "undetermined")
+_MAX_DECIMALS = 4
 
 
 def percent(probability: float) -> str:
@@ -12,15 +13,29 @@ def percent(probability: float) -> str:
     return "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
+def told_apart(first: float, second: float, decimals: int) -> tuple[str, str]:
+    """Both numbers, with as many more decimals as it takes to show which is the greater."""
+    while decimals < _MAX_DECIMALS and round(first, decimals) == round(second, decimals):
+        decimals += 1
+    return f"{first:.{decimals}f}", f"{second:.{decimals}f}"
+
+
+def withhold_reassurance(finding: Finding, reason: str) -> None:
+    finding.result, finding.headline = "undetermined", f"The result is undetermined: {reason}."
+
+
 def survival_finding(case: Case) -> Finding:
     options, risk = case.model.options, case.probabilities[-1]
     outcome = f"death within {options['horizon_months']:g} months"
     result = "high" if case.call else "low"
     threshold = case.model.threshold or 0.0
     origin = "set by this site" if options["threshold"] else "the training cohort's own risk"
+    shown, limit = percent(risk), percent(threshold)
+    if shown == limit:
+        shown, limit = (f"{number}%" for number in told_apart(100 * risk, 100 * threshold, 1))
     detail = (
-        f"The estimated probability of {outcome} is {percent(risk)}, "
-        f"{'above' if case.call else 'not above'} the threshold of {percent(threshold)} ({origin})."
+        f"The estimated probability of {outcome} is {shown}, "
+        f"{'above' if case.call else 'not above'} the threshold of {limit} ({origin})."
     )
     headline = f"{result.capitalize()} risk."
     return Finding(result, headline, detail, outcome, risk, extras={"threshold": threshold})
