@@ -16,6 +16,7 @@ from benchmarks.sites import PREDICT, activate_survival_model, checked, panels, 
 from benchmarks.timing import median_ms, seconds
 from hemacast.store import predictions
 from hemacast.store.ids import new_ids
+from hemacast.store.predictions import NewPrediction
 from tests.support.servers import Postgres, Redis, wait_for
 from tests.support.sites import HEMACAST, Site, finished, submit
 from tests.support.synthetic import SURVIVAL, cohort_csv
@@ -94,7 +95,8 @@ def _store_a_million(site: Site, prediction_id: str) -> None:
     for _ in range(100):
         with site.database.write() as connection:
             row = predictions.get_prediction(connection, prediction_id)
-            copies = [row | {"id": id, "patient_id": id[-8:]} for id in new_ids(10_000)]
+            first = NewPrediction(*(row[name] for name in NewPrediction._fields))
+            copies = [first._replace(id=id, patient_id=id[-8:]) for id in new_ids(10_000)]
             predictions.add_predictions(connection, copies)
 
 

@@ -14,10 +14,10 @@ from hemacast.models.assessment import Answer, assess
 from hemacast.models.errors import Cause, Conflict, InvalidInput, Refusal
 from hemacast.models.labs.panel import Panel
 from hemacast.store import predictions, receipts, tallies
-from hemacast.store.database import Database, Record
+from hemacast.store.database import Database, transaction
 from hemacast.store.ids import new_ids
 from hemacast.store.keys import Caller
-from hemacast.store.tables import now
+from hemacast.store.predictions import NewPrediction
 
 
 class Reply(NamedTuple):
@@ -54,36 +54,23 @@ class Answering:
 
     def fill(self, orders: Sequence[Order]) -> list[Replies | Refusal]:
         """Score the orders together and commit once. Nothing is returned that is not stored."""
-        results = self._assess(orders)
-        rows: list[Record] = []
-        counts: tallies.Counts = Counter()
-        with self._database.write() as connection:
-            first_time = [
-                self._accept(connection, order, result)
-                for order, result in zip(orders, results, strict=True)
-            ]
-            for order, result, is_new in zip(orders, results, first_time, strict=True):
-                if is_new:
-                    _collect(order, result, rows, counts)
-            predictions.add_predictions(connection, rows)
-            for position, (order, result) in enumerate(zip(orders, results, strict=True)):
-                if order.receipt and not first_time[position]:
-                    results[position] = replay(connection, order.receipt) or []
-                elif order.also_store and isinstance(result, list):
-                    order.also_store(connection, result)
-            tallies.add_counts(connection, counts)
+        with self._database.read() as connection:
+            results = self._assess(connection, orders)
+            with transaction(connection):
+                counts = _record(connection, orders, results)
         metrics.count_answers(counts)
         return results
 
-    def _assess(self, orders: Sequence[Order]) -> list[Replies | Refusal]:
+    def _assess(
+        self, connection: sa.Connection, orders: Sequence[Order]
+    ) -> list[Replies | Refusal]:
         alike: dict[tuple[str, bool], list[int]] = defaultdict(list)
         for position, order in enumerate(orders):
             alike[order.task, order.explain].append(position)
         results: list[Replies | Refusal] = [[] for _ in orders]
         for (task, explain), positions in alike.items():
             try:
-                with self._database.read() as connection:
-                    release = self._releases.active(connection, task)
+                release = self._releases.active(connection, task)
             except Conflict as refusal:
                 for position in positions:
                     results[position] = refusal
@@ -95,15 +82,35 @@ class Answering:
                 results[position] = [next(replies) for _ in orders[position].panels]
         return results
 
-    @staticmethod
-    def _accept(connection: sa.Connection, order: Order, result: Replies | Refusal) -> bool:
-        """Whether the order is new. One that got no answer at all leaves its receipt unused."""
-        if order.receipt is None:
-            return True
-        if isinstance(result, Refusal) or not any(isinstance(one, Reply) for one in result):
-            return receipts.find_receipt(connection, order.receipt.id) is None
-        entries = [one.answer["id"] if isinstance(one, Reply) else one.causes for one in result]
-        return receipts.add_receipt(connection, *order.receipt, entries)
+
+def _record(
+    connection: sa.Connection, orders: Sequence[Order], results: list[Replies | Refusal]
+) -> tallies.Counts:
+    """Store the new answers. An order that was answered before has its result replaced."""
+    rows: list[NewPrediction] = []
+    counts: tallies.Counts = Counter()
+    repeats = set()
+    for position, order in enumerate(orders):
+        if order.receipt and not _is_new(connection, order.receipt, results[position]):
+            repeats.add(position)
+        else:
+            _collect(order, results[position], rows, counts)
+    predictions.add_predictions(connection, rows)
+    for position, order in enumerate(orders):
+        if order.receipt and position in repeats:
+            results[position] = replay(connection, order.receipt) or []
+        elif order.also_store and isinstance(result := results[position], list):
+            order.also_store(connection, result)
+    tallies.add_counts(connection, counts)
+    return counts
+
+
+def _is_new(connection: sa.Connection, receipt: Receipt, result: Replies | Refusal) -> bool:
+    """Claims the receipt. An order that got no answer at all leaves it unused."""
+    if isinstance(result, Refusal) or not any(isinstance(one, Reply) for one in result):
+        return receipts.find_receipt(connection, receipt.id) is None
+    entries = [one.answer["id"] if isinstance(one, Reply) else one.causes for one in result]
+    return receipts.add_receipt(connection, *receipt, entries)
 
 
 def _reply(
@@ -117,9 +124,8 @@ def _reply(
 
 
 def _collect(
-    order: Order, result: Replies | Refusal, rows: list[Record], counts: tallies.Counts
+    order: Order, result: Replies | Refusal, rows: list[NewPrediction], counts: tallies.Counts
 ) -> None:
-    created_at = now()
     for reply in result if isinstance(result, list) else [result]:
         if isinstance(reply, Refusal):
             counts[order.task, "refusal", reply.code] += 1
@@ -127,19 +133,18 @@ def _collect(
         answer = reply.answer
         counts[order.task, "result", answer["result"]] += 1
         rows.append(
-            {
-                "id": answer["id"],
-                "task": order.task,
-                "version": answer["model"]["version"],
-                "caller_id": order.caller.id,
-                "caller": order.caller.name,
-                "channel": order.channel,
-                "patient_id": answer["patient_id"],
-                "result": answer["result"],
-                "probability": answer["probability"],
-                "created_at": created_at,
-                "answer": reply.json,
-            }
+            NewPrediction(
+                answer["id"],
+                order.task,
+                answer["model"]["version"],
+                order.caller.id,
+                order.caller.name,
+                order.channel,
+                answer["patient_id"],
+                answer["result"],
+                answer["probability"],
+                reply.json,
+            )
         )
 
 

@@ -19,11 +19,14 @@ class Callers:
         self._recent: dict[str, tuple[Caller, float]] = {}
         self._allowances: dict[str, tuple[float, float]] = {}
 
-    async def with_key(self, secret: str) -> Caller:
-        asked_at = time.monotonic()
+    def just_verified(self, secret: str) -> Caller | None:
         recent = self._recent.get(secret)
-        if recent and asked_at < recent[1]:
-            return recent[0]
+        return recent[0] if recent and time.monotonic() < recent[1] else None
+
+    async def with_key(self, secret: str) -> Caller:
+        if caller := self.just_verified(secret):
+            return caller
+        asked_at = time.monotonic()
         caller = await run_in_threadpool(self._look_up, secret) if secret else None
         if caller is None:
             message = "Send a valid API key in the header `Authorization: Bearer KEY`."

@@ -54,6 +54,7 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
             fd=listener.fileno(),
             workers=workers,
             log_config=None,
+            proxy_headers=False,
             access_log=False,
             server_header=False,
             http=BoundedHttp,

@@ -24,7 +24,7 @@ class Service:
 
 
 def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
+    service: Service = request.scope["app"].state["service"]
     return service
 
 

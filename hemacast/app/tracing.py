@@ -1,9 +1,10 @@
 """Gives each request an id, a log line and a timing, and keeps crashes from leaking data."""
 
-import os
+import random
 import time
 
 from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hemacast.app import metrics
@@ -15,6 +16,11 @@ _ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-stor
 _CLIENT_LEFT = 499
 
 
+def internal_error(scope: Scope) -> Response:
+    message = f"No answer: see request {scope['request_id']} in the log."
+    return problem_response(500, [Cause("internal_error", message)])
+
+
 class Tracing:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -23,7 +29,8 @@ class Tracing:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        started, request_id, status = time.perf_counter(), os.urandom(8).hex(), 0
+        started, status = time.perf_counter(), 0
+        request_id = scope["request_id"] = f"{random.getrandbits(64):016x}"
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -39,10 +46,8 @@ class Tracing:
             status = _CLIENT_LEFT
         except Exception as error:
             log_failure("request_failed", error, request_id=request_id)
-            if status:
-                raise
-            cause = Cause("internal_error", f"No answer: see request {request_id} in the log.")
-            await problem_response(500, [cause])(scope, receive, send_with_id)
+            if not status:
+                await internal_error(scope)(scope, receive, send_with_id)
         seconds = time.perf_counter() - started
         # The route's template: the path itself may hold anything.
         route, caller = scope.get("route"), scope.get("caller")

@@ -1,5 +1,6 @@
 """The FastAPI application."""
 
+import gc
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -20,10 +21,11 @@ from hemacast.app.api import (
     versions,
 )
 from hemacast.app.api.openapi import DESCRIPTION, complete_openapi
+from hemacast.app.express import Express
 from hemacast.app.interop.cds.browsers import BrowserAccess
 from hemacast.app.problems import HANDLED_ERRORS, handle_error
 from hemacast.app.service import Service
-from hemacast.app.tracing import Tracing
+from hemacast.app.tracing import Tracing, internal_error
 from hemacast.logs import capture_library_logs
 from hemacast.settings import Settings
 
@@ -60,17 +62,22 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"defaultModelsExpandDepth": -1, "validatorUrl": None},
         exception_handlers=dict.fromkeys(HANDLED_ERRORS, handle_error),
     )
-    app.state.service = Service(settings)
+    service = app.state.service = Service(settings)
     if settings.cds_origins:
         app.add_middleware(BrowserAccess, origins=settings.cds_origins)
-    app.add_middleware(Tracing)
+    app.add_exception_handler(Exception, lambda request, _: internal_error(request.scope))
     for router in _ROUTERS:
         app.include_router(router)
     complete_openapi(app)
+    app.middleware_stack = Tracing(Express(app.build_middleware_stack(), service))
     return app
 
 
 def app_from_environment() -> FastAPI:
     """What each server process runs."""
     capture_library_logs()
-    return create_app(Settings())
+    app = create_app(Settings())
+    # Answers are many small objects and no cycles; scanning them often stalls every request.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    return app

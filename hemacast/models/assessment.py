@@ -40,7 +40,7 @@ def _answer(release: Release, judgement: Judgement) -> Answer:
     doubts, moved = [], []
     if finding.explained is not None:
         doubts = _doubts(model, panel, score, imputed)
-        moved = factors(model, score.effects[finding.explained]) if score.effects else []
+        moved = factors(model, score, finding.explained)
     sentences = [notice["message"] for notice in critical]
     sentences += finding.headline, finding.detail
     sentences += [notice["message"] for notice in doubts]
@@ -70,7 +70,7 @@ def _doubts(model: Model, panel: Panel, score: Score, imputed: list[str]) -> lis
         if name in panel.values and panel.values[name] not in levels
     ]
     if score.clipped or unseen:
-        names = ", ".join(dict.fromkeys(score.clipped + unseen))
+        names = ", ".join(dict.fromkeys([*score.clipped, *unseen]))
         message = f"Outside what the model learned from: {names}. Its estimate may be far off."
         doubts.append({"code": "unlike_training_data", "message": message})
     elif score.unfamiliar:

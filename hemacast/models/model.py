@@ -49,7 +49,7 @@ class Model:
     def typical_inputs(self) -> list[dict[str, Any]]:
         """What is filled in for each missing input, as an answer shows it."""
         typical = zip(self.inputs, self.scaling.typical.tolist(), strict=True)
-        return [describe(name, value, "imputed") for name, value in typical]
+        return list(describe(dict(typical), "imputed").values())
 
     @cached_property
     def occlusion(self) -> tuple[Bools, Floats]:

@@ -9,11 +9,11 @@ from hemacast.store.tables import active_versions
 from hemacast.store.versions import load_release
 
 MAX_REASON_LENGTH = 1000
-_ACTIVE = sa.select(active_versions.c.task, active_versions.c.version)
+_ACTIVE = str(sa.select(active_versions.c.task, active_versions.c.version))
 
 
 def active_by_task(connection: sa.Connection) -> dict[str, int]:
-    return dict(connection.execute(_ACTIVE).all())
+    return dict(connection.exec_driver_sql(_ACTIVE).all())
 
 
 def no_active_model(task: str) -> Conflict:

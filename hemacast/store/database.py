@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +44,8 @@ class Database:
     def _connection(self, writing: bool) -> Iterator[sa.Connection]:
         try:
             with self.engine.connect() as connection:
-                if writing and connection.dialect.name == "sqlite":
-                    # A transaction that reads and then writes would fail at once when busy.
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
-                if writing:
-                    connection.commit()
+                with transaction(connection) if writing else nullcontext():
+                    yield connection
         except sa.exc.DataError:
             raise InvalidInput("not_storable", "A value holds a NUL or is too large.") from None
         except _OUTAGES as outage:
@@ -76,6 +72,16 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+@contextmanager
+def transaction(connection: sa.Connection) -> Iterator[None]:
+    """Start writing on a connection from `read`. It is committed when the block ends."""
+    if connection.dialect.name == "sqlite":
+        # A transaction that reads and then writes would fail at once when busy.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    yield
+    connection.commit()
 
 
 def _engine(url: str, patience: float | None) -> sa.Engine:

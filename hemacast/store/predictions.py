@@ -1,19 +1,35 @@
 """The record of every answer that was sent."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from hemacast.store import direct
 from hemacast.store.database import Record, all_records, columns_except, one_record
-from hemacast.store.tables import predictions
+from hemacast.store.tables import now, predictions
 
-_INSERT = predictions.insert()
+
+class NewPrediction(NamedTuple):
+    id: str
+    task: str
+    version: int
+    caller_id: str
+    caller: str
+    channel: str
+    patient_id: str | None
+    result: str
+    probability: float | None
+    answer: bytes
+
+
+_INSERT = direct.insert_sql(predictions, [*NewPrediction._fields, "created_at"])
 _IDS_AT_ONCE = 500
 
 
-def add_predictions(connection: sa.Connection, rows: Sequence[Record]) -> None:
-    if rows:
-        connection.execute(_INSERT, rows)
+def add_predictions(connection: sa.Connection, rows: Sequence[NewPrediction]) -> None:
+    created_at = direct.stored_time(connection, now())
+    direct.execute_many(connection, _INSERT, [(*row, created_at) for row in rows])
 
 
 def get_prediction(connection: sa.Connection, prediction_id: str) -> Record:

@@ -2,34 +2,26 @@
 
 from collections import Counter
 from datetime import date
-from functools import cache
 
 import sqlalchemy as sa
 
-from hemacast.store.database import Record, all_records, dialect_insert
+from hemacast.store import direct
+from hemacast.store.database import Record, all_records
 from hemacast.store.tables import now, tallies
 
 Counts = Counter[tuple[str, str, str]]  # by task, "result" or "refusal", and code
 
-
-@cache
-def _increment(dialect: str) -> sa.Executable:
-    statement = dialect_insert(dialect, tallies)
-    total = tallies.c.total + statement.excluded.total
-    return statement.on_conflict_do_update(
-        index_elements=tallies.primary_key, set_={"total": total}
-    )
+_INCREMENT = (
+    direct.insert_sql(tallies, ["task", "kind", "code", "day", "total"])
+    + " ON CONFLICT (task, day, kind, code) DO UPDATE SET total = tallies.total + excluded.total"
+)
 
 
 def add_counts(connection: sa.Connection, counts: Counts) -> None:
-    day = now().date()
+    day = now().date().isoformat()
     # Sorted, so that two processes lock the rows in one order.
-    rows = [
-        {"task": task, "day": day, "kind": kind, "code": code, "total": total}
-        for (task, kind, code), total in sorted(counts.items())
-    ]
-    if rows:
-        connection.execute(_increment(connection.dialect.name), rows)
+    rows = [(*counted, day, total) for counted, total in sorted(counts.items())]
+    direct.execute_many(connection, _INCREMENT, rows)
 
 
 def counts_since(connection: sa.Connection, task: str, first_day: date) -> list[Record]:

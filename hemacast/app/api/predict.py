@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 from fastapi import Request, Response
+from starlette.routing import BaseRoute
 
 from hemacast.app import limits
 from hemacast.app.access import caller_of, guarded_router
@@ -19,9 +20,11 @@ from hemacast.models.errors import InvalidInput, TooLarge
 from hemacast.models.labs.panel import Panel, read_panel
 from hemacast.models.tasks import all_tasks
 from hemacast.models.tasks.declaration import Task
+from hemacast.store.keys import Caller
 
 router = guarded_router("client", "Predict")
 batch_router = guarded_router("client", "Predict in batches")
+SINGLE_ROUTES: dict[str, tuple[str, BaseRoute]] = {}  # by path: the task, and its route
 
 _JSON = "application/json"
 # In place of a generated example, which a clinician could take for the patient's answer.
@@ -48,6 +51,10 @@ def _panel_or_refusal(fields: object) -> Panel | InvalidInput:
         return read_panel(fields)
     except InvalidInput as refusal:
         return refusal.with_traceback(None)
+
+
+def single_order(task: str, body: bytes, caller: Caller) -> Order:
+    return Order(task, [_panel_or_refusal(parse_json(body))], caller, "json")
 
 
 def _read_batch(body: bytes) -> tuple[list[Panel | InvalidInput], bool]:
@@ -83,6 +90,7 @@ def _documented(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, An
 
 
 def _add_routes(task: Task) -> None:
+    path = f"/v1/predict/{task.name}"
     panels = {"type": "array", "items": panel_reference(task), "maxItems": limits.BATCH_PANELS}
     factors = {"type": "boolean", "default": True, "description": "False is faster"}
     batch = {
@@ -93,7 +101,7 @@ def _add_routes(task: Task) -> None:
     }
 
     @router.post(
-        f"/v1/predict/{task.name}",
+        path,
         summary=task.title,
         description=f"{task.description}\n\n{input_table(task)}",
         response_model=answer_schema(task),
@@ -102,14 +110,15 @@ def _add_routes(task: Task) -> None:
     )
     async def predict(request: Request) -> Response:
         body = await request.body()
-        panel = _panel_or_refusal(parse_json(body))
-        receipt = _receipt(request, body)
-        order = Order(task.name, [panel], caller_of(request), "json", receipt=receipt)
+        order = single_order(task.name, body, caller_of(request))
+        order.receipt = _receipt(request, body)
         reply = await service_of(request).desk.answer_one(order)
         return Response(reply.json, media_type=_JSON)
 
+    SINGLE_ROUTES[path] = task.name, router.routes[-1]
+
     @batch_router.post(
-        f"/v1/predict/{task.name}/batch",
+        f"{path}/batch",
         summary=task.title,
         description=f"Up to {limits.BATCH_PANELS:,} panels. A bad panel fails alone.",
         response_model=BatchAnswer,

@@ -17,6 +17,8 @@ MAX_PATIENT_ID_LENGTH = 200
 MAX_COMPARATORS = 6
 _MAX_CAUSES = 20
 _TOLERANCE = 0.1  # between a reported value and the one that others imply
+_UNITS = dict.fromkeys(CHOICES, "") | {name: quantity.unit for name, quantity in QUANTITIES.items()}
+_LEVELS = {name: {code: level for level, code in c.levels.items()} for name, c in CHOICES.items()}
 _BARE_RANGES = {name: quantity.bare or quantity.possible for name, quantity in QUANTITIES.items()}
 
 
@@ -32,7 +34,7 @@ class Panel:
 
     def describe(self) -> dict[str, dict[str, Any]]:
         """The `inputs` of an answer."""
-        inputs = {name: describe(name, value, "measured") for name, value in self.values.items()}
+        inputs = describe(self.values, "measured")
         for name in self.derived:
             inputs[name]["source"] = "derived"
         for name, comparator in self.comparators.items():
@@ -53,10 +55,14 @@ class Panel:
         return panels
 
 
-def describe(name: str, value: float, source: str) -> dict[str, Any]:
-    if name in CHOICES:
-        return {"value": CHOICES[name].level(value), "unit": "", "source": source}
-    return {"value": value, "unit": QUANTITIES[name].units[0], "source": source}
+def describe(values: Mapping[str, float], source: str) -> dict[str, dict[str, Any]]:
+    described: dict[str, dict[str, Any]] = {
+        name: {"value": value, "unit": _UNITS[name], "source": source}
+        for name, value in values.items()
+    }
+    for name in described.keys() & _LEVELS.keys():
+        described[name]["value"] = _LEVELS[name][values[name]]
+    return described
 
 
 def _ends(name: str, bound: float, comparator: str) -> tuple[float, float]:

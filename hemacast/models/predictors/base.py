@@ -6,6 +6,8 @@ import numpy as np
 
 from hemacast.models.arrays import Floats, Ints
 
+_OPPOSED = np.array([1.0, -1.0])
+
 
 class Predictor(ABC):
     """A frozen dataclass in this package, which an artifact stores field by field.
@@ -17,7 +19,7 @@ class Predictor(ABC):
     @abstractmethod
     def scores(self, z: Floats) -> Floats:
         """Score standardised rows: shape (rows,) for two classes, where higher means the second,
-        and (rows, classes) for more."""
+        and (rows, classes) for more. Rows in single precision allow it in the scores."""
 
     def clusters(self, z: Floats) -> Ints | None:
         """Each row's cluster, counted from 0, if the model has clusters."""
@@ -27,7 +29,8 @@ class Predictor(ABC):
 def softmax(scores: Floats) -> Floats:
     """Class probabilities, shape (rows, classes), from log-odds in either shape of `scores`."""
     if scores.ndim == 1:
-        scores = np.column_stack([np.zeros_like(scores), scores])
+        both: Floats = np.exp(-np.logaddexp(0, scores[:, None] * _OPPOSED))
+        return both
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
     return probabilities

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from hemacast.models.arrays import Floats
 from hemacast.models.predictors.base import softmax
 
@@ -13,3 +15,11 @@ class Calibration:
 
     def __call__(self, scores: Floats) -> Floats:
         return softmax(self.slope * scores + self.intercept)
+
+    def log_odds(self, scores: Floats) -> Floats:
+        """Of each class against the rest; with two classes, of the second alone."""
+        if scores.ndim == 1:
+            return (self.slope * scores + self.intercept)[:, None]
+        bounded = self(scores).clip(1e-12, 1 - 1e-12)
+        log_odds: Floats = np.log(bounded / (1 - bounded))
+        return log_odds

@@ -1,12 +1,18 @@
 """A model shared by all patients, and one more for each cluster of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from hemacast.models.arrays import Floats, Ints
 from hemacast.models.predictors.base import Predictor
-from hemacast.models.predictors.kernels import KernelExpansion, squared_distances
+from hemacast.models.predictors.kernels import (
+    KernelExpansion,
+    Sums,
+    side_by_side,
+    squared_distances,
+)
 
 
 @dataclass(frozen=True)
@@ -23,10 +29,10 @@ class Routing:
         """Each cluster's say, shape (rows, clusters). With a margin it never jumps."""
         if not self.margin:
             return np.eye(len(self.nodes))[self.nearest(z)]
-        distances = squared_distances(z, self.nodes)
-        says = np.maximum(distances.min(axis=1, keepdims=True) + self.margin - distances, 0)
-        shares: Floats = says / says.sum(axis=1, keepdims=True)
-        return shares
+        distances = squared_distances(self.nodes, z)
+        says = np.maximum(distances.min(axis=0) + self.margin - distances, 0)
+        shares: Floats = says / says.sum(axis=0)
+        return shares.T
 
 
 @dataclass(frozen=True)
@@ -36,12 +42,17 @@ class Clustered(Predictor):
     local: tuple[KernelExpansion | None, ...]  # for each cluster, what it adds to `shared`
 
     def scores(self, z: Floats) -> Floats:
-        scores = np.zeros(len(z)) if self.shared is None else self.shared.scores(z)
-        shares = self.routing.shares(z)
-        for model, share in zip(self.local, shares.T, strict=True):
-            if model is not None and len(rows := share.nonzero()[0]):
-                scores[rows] += share[rows] * model.scores(z[rows])
+        sums, speakers = self._models
+        shares = np.ones((len(z), 1 + len(self.local)))
+        shares[:, 1:] = self.routing.shares(z)
+        scores: Floats = np.einsum("ij,ij->i", sums(z), shares[:, speakers])
         return scores
+
+    @cached_property
+    def _models(self) -> tuple[Sums, Ints]:
+        """The models that exist, and their places in a row of `shared` and then `local`."""
+        models = {k: model for k, model in enumerate((self.shared, *self.local)) if model}
+        return side_by_side(list(models.values())), np.array(list(models))
 
     def clusters(self, z: Floats) -> Ints:
         return self.routing.nearest(z)
