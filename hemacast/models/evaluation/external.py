@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtr
 
 from hemacast.models.arrays import Floats
 from hemacast.models.errors import InvalidInput
@@ -17,6 +18,8 @@ from hemacast.models.selection import Selection, select_rows
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 
 _ROWS_AT_ONCE = 4096  # bounds a kernel model's memory
+_SAME_COHORT = 1e-8
+_OVERLAPPING_COHORT = 1e-3
 
 
 def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
@@ -27,7 +30,8 @@ def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
     horizon = model.options.get("horizon_months")
     selection = _select(task, model, cohort, horizon)
     values = selection.cohort.matrix(model.inputs)
-    if fingerprint == model.cohort_hash or _has_training_moments(task, model, values):
+    distance = _distance_from_training(task, model, values)
+    if fingerprint == model.cohort_hash or distance < _SAME_COHORT * len(values):
         message = (
             "This is the cohort that the model was trained on, so its figures would flatter the "
             "model. The card already has the out-of-fold figures for it."
@@ -41,6 +45,11 @@ def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
     scored = Scored(model.classes, target, patients, np.zeros_like(calls), probabilities, calls)
 
     appraisal = appraise(task, model, selection, scored)
+    if chdtr(2 * len(model.inputs), distance) < _OVERLAPPING_COHORT:
+        appraisal["cautions"].append(
+            "This cohort is more like the training cohort than new patients would be. If they "
+            "share patients, these figures flatter the model."
+        )
     unseen = selection.classes[len(model.classes) :]
     if unseen:
         names = ", ".join(appraisal["labels"][name] for name in unseen)
@@ -55,12 +64,16 @@ def validate(task: Task, model: Model, cohort: Cohort) -> dict[str, Any]:
     return appraisal | {"cohort_hash": fingerprint}
 
 
-def _has_training_moments(task: Task, model: Model, values: Floats) -> bool:
-    """The hash misses the training cohort once it is sorted, or saved with another column."""
+def _distance_from_training(task: Task, model: Model, values: Floats) -> float:
+    """Of the means and spreads; for new patients about chi-squared, or more.
+
+    The hash misses the training cohort once it is sorted, or has lost or gained a few rows.
+    """
     if np.isnan(values).all(axis=0).any():
-        return False
+        return np.inf
     own, trained = fit_scaling(values, model.inputs, task.also_logged), model.scaling
-    return np.allclose([own.centre, own.spread], [trained.centre, trained.spread], rtol=1e-5)
+    shift = model.familiarity.distances(((own.centre - trained.centre) / trained.spread)[None])[0]
+    return float(len(values) * (shift + 2 * np.square(own.spread / trained.spread - 1).sum()))
 
 
 def _absent_inputs(task: Task, model: Model, cohort: Cohort) -> list[str]:
