@@ -43,7 +43,7 @@ def _answer(release: Release, judgement: Judgement) -> Answer:
         moved = factors(model, score, finding.explained)
     sentences = [notice["message"] for notice in critical]
     sentences += finding.headline, finding.detail
-    sentences += [notice["message"] for notice in doubts]
+    sentences += [notice["message"] for notice in (*doubts, *panel.warnings)]
     answer = {
         "task": model.task,
         "result": finding.result,

@@ -13,7 +13,10 @@ from hemacast.models.scoring import Score, score
 from hemacast.models.tasks.declaration import ADULT_AGE, MAX_MISSING_SHARE, Case, Finding
 
 _REASSURING = ("low", "none", "not_suspected")
-_OVERRULED = "The result is undetermined: no reassurance can be given beside that finding."
+_OVERRULED = (
+    "The result is undetermined: no reassurance can be given beside that finding. "
+    "The figures that follow may be far too reassuring."
+)
 
 
 class Judgement(NamedTuple):
@@ -48,14 +51,25 @@ def _admit(release: Release, panel: Panel | InvalidInput) -> list[Panel] | Inval
     """The panels to score: this one, or the ends of its comparators' intervals."""
     if isinstance(panel, InvalidInput):
         return panel
-    values, youngest = panel.values, release.youngest_age
+    values = panel.values
     causes = [] if values.keys() >= release.needed else _too_little(release, values)
     ends = panel.interval_ends() if panel.comparators else [panel]
-    if min(ends[0].values.get("age", ADULT_AGE), ends[-1].values.get("age", ADULT_AGE)) < youngest:
+    if "age" in values:
+        for end in ends:
+            causes += _wrong_age(release, end.values["age"])
+    return refusal_keeping_critical(causes, ends[0].values) if causes else ends
+
+
+def _wrong_age(release: Release, age: float) -> tuple[Cause, ...]:
+    youngest, oldest = release.youngest_age, release.model.oldest_age
+    if age < youngest:
         who = "adults" if youngest == ADULT_AGE else f"patients of {youngest:g} and over"
         message = f"The model learned from {who}, and cannot assess a younger child."
-        causes.append(Cause("too_young", message, "age"))
-    return refusal_keeping_critical(causes, values) if causes else ends
+        return (Cause("too_young", message, "age"),)
+    if oldest is not None and age > oldest:
+        message = f"The model learned from children, and cannot assess anyone over {oldest:g}."
+        return (Cause("too_old", message, "age"),)
+    return ()
 
 
 def _too_little(release: Release, values: Mapping[str, float]) -> list[Cause]:
@@ -94,8 +108,9 @@ def _across_interval(panel: Panel, at_ends: list[Judgement]) -> Judgement | Inva
     message = f"Only a bound is known for {names}: the figures are those at the bound."
     figure = "likelihood ratio" if finding.probability is None else "probability"
     figures = [end.probability or end.extras.get("likelihood_ratio") for end in findings]
-    if known := [value for value in figures if value]:
-        message += f" Beyond it the {figure} runs from {min(known):.3g} to {max(known):.3g}."
+    known = sorted({float(f"{value:.2g}") for value in figures if value})
+    if len(known) > 1:
+        message += f" Beyond it the {figure} runs from {known[0]:g} to {known[-1]:g}."
     finding.detail += f" {message}"
     finding.warnings.append({"code": "comparator_bound", "message": message})
     return at_ends[0]._replace(panel=panel)

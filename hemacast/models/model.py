@@ -1,6 +1,6 @@
 """A trained model: everything that is needed to answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from hemacast.models.labs.panel import describe
 from hemacast.models.predictors.base import Predictor
 from hemacast.models.predictors.calibration import Calibration
 from hemacast.models.predictors.familiarity import Familiarity
+from hemacast.models.predictors.kernels import KernelExpansion
 from hemacast.models.predictors.scaling import Scaling
 
 Evidence = Literal["site-cohort", "public-cohort", "synthetic"]
@@ -29,6 +30,7 @@ class Model:
     class_shares: Floats  # in the training cohort; by Kaplan-Meier for survival
     threshold: float | None  # on the last class's probability; None calls the likeliest class
     youngest_age: float
+    oldest_age: float | None  # set only for a model of children
     levels_seen: dict[str, list[float]]  # of each choice that the cohort had
     options: dict[str, Any]  # the task's and the method's, the seed among them
     evidence: Evidence
@@ -45,6 +47,11 @@ class Model:
             return likeliest
         return (probabilities[:, -1] > self.threshold).astype(np.int64)
 
+    @property
+    def holds_rows(self) -> bool:
+        """Whether training rows are among its arrays, which makes its artifact patient data."""
+        return _has_centres(self.predictor)
+
     @cached_property
     def typical_inputs(self) -> list[dict[str, Any]]:
         """What is filled in for each missing input, as an answer shows it."""
@@ -56,3 +63,11 @@ class Model:
         """A mask of no column and then of each input's columns, and the typical patient's z."""
         replaced = self.scaling.source == np.arange(-1, len(self.inputs))[:, None]
         return replaced, self.scaling(self.scaling.typical[None])
+
+
+def _has_centres(part: object) -> bool:
+    if isinstance(part, KernelExpansion):
+        return True
+    if is_dataclass(part):
+        part = tuple(getattr(part, field.name) for field in fields(part))
+    return isinstance(part, tuple) and any(map(_has_centres, part))

@@ -57,7 +57,9 @@ def _effects(model: Model, z: Floats) -> Floats:
     replaced, typical = model.occlusion
     variants = np.where(replaced, typical.astype("f4"), z[:, None, :].astype("f4"))
     scores = _scores(model, variants.reshape(-1, z.shape[1])).astype(float)
-    log_odds = model.calibration.log_odds(scores).reshape(len(z), len(replaced), -1)
+    # Against all the rest, a sign that two diseases share would seem to speak against one of them.
+    against_other = model.classes[-1] == "other"
+    log_odds = model.calibration.log_odds(scores, against_other).reshape(len(z), len(replaced), -1)
     return (log_odds[:, :1] - log_odds[:, 1:]).transpose(0, 2, 1).round(2)
 
 

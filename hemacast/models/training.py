@@ -106,6 +106,7 @@ def fit_model(recipe: Recipe, selection: Selection, report: Report) -> tuple[Mod
     shares = np.average(
         target.allowed / target.allowed.sum(axis=1, keepdims=True), axis=0, weights=target.weights
     )
+    youngest, oldest = _age_range(cohort)
     model = Model(
         task=recipe.task.name,
         method=recipe.method.name,
@@ -119,7 +120,8 @@ def fit_model(recipe: Recipe, selection: Selection, report: Report) -> tuple[Mod
         familiarity=fit_familiarity(z),
         class_shares=shares,
         threshold=recipe.task_options.decision_threshold(float(shares[-1])),
-        youngest_age=_youngest_age(cohort),
+        youngest_age=min(youngest, ADULT_AGE),
+        oldest_age=ADULT_AGE if oldest <= ADULT_AGE else None,
         levels_seen={
             name: np.unique(column[~np.isnan(column)]).tolist()
             for name, column in cohort.columns.items()
@@ -132,10 +134,11 @@ def fit_model(recipe: Recipe, selection: Selection, report: Report) -> tuple[Mod
     return model, fit
 
 
-def _youngest_age(cohort: Cohort) -> float:
-    """A stray child or two does not make a cohort of adults fit for children."""
-    ages = np.sort(np.nan_to_num(cohort.column("age"), nan=ADULT_AGE))
-    return float(min(ages[max(MIN_PER_CLASS, len(ages) // 100)], ADULT_AGE))
+def _age_range(cohort: Cohort) -> tuple[float, float]:
+    """A stray child or two does not make a cohort of adults fit for children, nor the reverse."""
+    ages = np.sort(np.nan_to_num(cohort.column("age"), nan=ADULT_AGE + 1))
+    strays = max(MIN_PER_CLASS, len(ages) // 100)
+    return float(ages[strays]), float(ages[-1 - strays])
 
 
 def _out_of_fold(models: list[Model], folds: Ints, values: Floats) -> tuple[Floats, Ints]:

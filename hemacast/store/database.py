@@ -43,9 +43,11 @@ class Database:
     @contextmanager
     def _connection(self, writing: bool) -> Iterator[sa.Connection]:
         try:
-            with self.engine.connect() as connection:
-                with transaction(connection) if writing else nullcontext():
-                    yield connection
+            with (
+                self.engine.connect() as connection,
+                transaction(connection) if writing else nullcontext(),
+            ):
+                yield connection
         except sa.exc.DataError:
             raise InvalidInput("not_storable", "A value holds a NUL or is too large.") from None
         except _OUTAGES as outage:

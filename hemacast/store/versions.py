@@ -8,7 +8,6 @@ from hemacast.models.artifact import load_model
 from hemacast.models.errors import Conflict
 from hemacast.models.release import Release
 from hemacast.models.starters import read_starter
-from hemacast.models.tasks import task_named
 from hemacast.store.database import Record, all_records, columns_except, lock, one_record
 from hemacast.store.ids import new_id
 from hemacast.store.tables import active_versions, validations, versions
@@ -47,7 +46,7 @@ def add_version(
         "headline": (external or card)["headline"],
         "validation": "external cohort" if external else "nested cross-validation",
         "failed_checks": card["release"]["reasons"],
-        "holds_rows": task_named(model.task).method(model.method).holds_rows,
+        "holds_rows": model.holds_rows,
         "cohort_name": cohort_name,
         "cohort_fingerprint": model.cohort_hash,
         "card": card,
@@ -61,8 +60,6 @@ def add_starter(connection: sa.Connection, path: Path) -> int:
     starter = read_starter(path)
     external = starter.validation
     version = add_version(connection, starter.artifact, starter.card, starter.cohort_name, external)
-    which = _numbered(versions, path.stem, version)
-    connection.execute(versions.update().where(which).values(holds_rows=False))
     if external:
         add_validation(connection, path.stem, version, external["cohort_name"], external)
     return version

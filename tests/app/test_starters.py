@@ -2,6 +2,7 @@
 
 import pytest
 
+from hemacast.models.artifact import load_model
 from hemacast.models.starters import shipped_starters
 from hemacast.models.tasks import all_tasks
 from tests.support.synthetic import add_version
@@ -35,7 +36,7 @@ def test_two_tasks_answer_until_the_site_activates_its_own(fresh_app):
 def test_a_starter_is_too_small_to_hold_patients():
     for path in shipped_starters().values():
         assert path.stat().st_size < 8000
-        assert b"centres" not in path.read_bytes()
+        assert not load_model(path.read_bytes()).holds_rows
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,11 @@ def test_textbook_anemias_are_ranked_first(anemia, panel, types):
     assert answer["result"] in types
     assert answer["confirmatory_test"] in answer["summary"]
     assert answer["not_assessed"] == ["sickle_cell", "spherocytosis"]
+
+
+def test_small_cells_speak_for_iron_deficiency(anemia):
+    factors = {one["input"]: one["direction"] for one in anemia(9.1, 4.2, 72, 30.1)["factors"]}
+    assert factors["mcv"] == "raises"
 
 
 def test_a_normal_count_is_none_and_a_normocytic_anemia_is_undetermined(anemia):

@@ -35,7 +35,7 @@ def _fit_banded(patients, options):
     return Fit(Banded(inner), None, chosen, {"search": [np.inf, *costs], "stalled": [0.2, 0.2]})
 
 
-BANDED = replace(LOGISTIC, name="banded", description="Bands", fit=_fit_banded, holds_rows=True)
+BANDED = replace(LOGISTIC, name="banded", description="Bands", fit=_fit_banded)
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,7 @@ def artifact():
 def test_a_stored_model_gives_the_same_probabilities(method):
     model, values = fitted(METHODS[method], method)
     loaded = load_model(dump_model(model))
+    assert loaded.holds_rows == (b'"centres"' in dump_model(model))
     np.testing.assert_allclose(loaded.probabilities(values), model.probabilities(values), atol=1e-9)
 
 

@@ -5,10 +5,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from hemacast.models.artifact import dump_model
+from hemacast.models.assessment import assess
 from hemacast.models.errors import InvalidInput
+from hemacast.models.labs.panel import read_panel
 from hemacast.models.methods.base import Target
 from hemacast.models.preprocessing import fit_calibration
 from hemacast.models.recipe import Recipe
+from hemacast.models.release import Release
 from hemacast.models.synthetic import synthetic_cohort
 from hemacast.models.tasks import task_named
 from hemacast.models.training import train
@@ -100,6 +103,15 @@ def test_a_test_that_only_the_controls_lack_earns_no_auc():
     cohort = replace(cohort, labels=labels, columns=cohort.columns | {"platelets": platelets})
     study = train(Recipe.of(task, None, {"folds": 3, "kernel": "rbf"}), cohort)
     assert roc_auc_score(study.target.labels, study.probabilities[:, 1]) < 0.6
+
+
+def test_a_model_of_children_refuses_an_adult():
+    model = train(Recipe.of(TASK, "logistic", {}), changed(age=np.arange(200) % 14 + 3.0)).model
+    release = Release(model, 1, 0.7, (0.6, 0.8), "test")
+    panels = [read_panel(TASK.example | {"age": age}) for age in (1, 9, 50)]
+    infant, child, adult = assess(release, panels)
+    assert (infant.code, adult.code) == ("too_young", "too_old")
+    assert child["probability"] > 0
 
 
 def binary(events):

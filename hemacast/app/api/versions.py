@@ -31,7 +31,7 @@ class Version(BaseModel):
     validation: str = Field(description="Where the headline comes from")
     failed_checks: list[str] = Field(description="Why activation would need `force`")
     forced_reason: str | None
-    holds_rows: bool = Field(description="Whether its artifact may contain training rows")
+    holds_rows: bool = Field(description="Whether its artifact contains training rows")
     cohort_name: str
     cohort_fingerprint: str
     created_at: datetime

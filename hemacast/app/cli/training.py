@@ -58,16 +58,16 @@ def train(
     if as_json:
         echo_json({**version, "card": card, "import": report})
     else:
-        _echo_version(version)
+        _echo_version(version, card)
     if refusal:
         command = f"hemacast activate {task} {number} --force --reason TEXT"
         raise click.ClickException(f"{refusal}\n  {command}")
 
 
-def _echo_version(version: "Record") -> None:
+def _echo_version(version: "Record", card: "Record") -> None:
     task, number = version["task"], version["version"]
     click.echo(f"{task} version {number}: {version['method']} on {', '.join(version['inputs'])}")
-    _echo_headline("Nested cross-validation", version["headline"])
+    _echo_headline("Nested cross-validation", card)
     for reason in version["failed_checks"]:
         click.echo(f"Not ready for release: {reason}")
     click.echo(f"Model card: hemacast card {task} {number} > card.html")
@@ -77,9 +77,12 @@ def _echo_version(version: "Record") -> None:
         click.echo(f"To make it answer: hemacast activate {task} {number}")
 
 
-def _echo_headline(how: str, headline: "Record") -> None:
+def _echo_headline(how: str, figures: "Record") -> None:
+    headline = figures["headline"]
     click.echo(f"{how}, {headline['patients']:,} patients: AUC {auc_with_interval(headline)}")
     click.echo(headline["verdict"])
+    for caution in figures["cautions"]:
+        click.echo(f"Take care: {caution}")
 
 
 @click.command()
@@ -99,12 +102,12 @@ def evaluate(
     job, report = _import_and_run(
         database, task, files, flags, lambda c, id: add_evaluation(c, id, version, operator())
     )
+    with database.read() as connection:
+        figures = versions.get_card(connection, task, job["version"])["validations"][-1]
     if as_json:
-        with database.read() as connection:
-            figures = versions.get_card(connection, task, job["version"])["validations"][-1]
         echo_json({**figures, "task": task, "version": job["version"], "import": report})
     else:
-        _echo_headline(f"{task} version {job['version']} on this cohort", job["headline"])
+        _echo_headline(f"{task} version {job['version']} on this cohort", figures)
 
 
 def _import_and_run(

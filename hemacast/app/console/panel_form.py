@@ -90,7 +90,7 @@ def panel_from(task: Task, typed: Mapping[str, str]) -> Panel | InvalidInput:
         panel = read_panel(fields)
     except InvalidInput as refusal:
         return InvalidInput.of([*causes, *refusal.causes])
-    return refusal_keeping_critical(causes, panel.values) if causes else panel
+    return refusal_keeping_critical(causes, panel.just_inside()) if causes else panel
 
 
 def _reading(quantity: Quantity, typed: Mapping[str, str]) -> dict[str, Any]:

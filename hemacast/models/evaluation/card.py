@@ -57,7 +57,7 @@ def build_card(study: Study) -> dict[str, Any]:
                 "chosen": study.fit.chosen,
                 "seed": study.recipe.task_options.seed,
                 "cohort_hash": model.cohort_hash,
-                "holds_rows": method.holds_rows,
+                "holds_rows": model.holds_rows,
             },
             "importance": permutation_importance(study, scored),
             "convergence": {name: _thinned(costs) for name, costs in study.fit.convergence.items()},

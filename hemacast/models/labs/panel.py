@@ -41,6 +41,11 @@ class Panel:
             inputs[name]["comparator"] = comparator
         return inputs
 
+    def just_inside(self) -> dict[str, float]:
+        """The values, with `<50` as a hair under 50."""
+        bounded = self.comparators.keys() & self.values.keys()
+        return self.values | {n: _ends(n, self.values[n], self.comparators[n])[0] for n in bounded}
+
     def interval_ends(self) -> list["Panel"]:
         """Every combination of the ends of the comparators' intervals, the stated bounds first."""
         ends = [_ends(name, self.values[name], sign) for name, sign in self.comparators.items()]
@@ -94,7 +99,7 @@ def read_panel(fields: object) -> Panel:
             return checked_panel(panel)
         except InvalidInput as refusal:
             causes += refusal.causes
-    raise refusal_keeping_critical(causes, panel.values)
+    raise refusal_keeping_critical(causes, panel.just_inside())
 
 
 def _read_field(

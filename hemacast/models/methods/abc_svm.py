@@ -79,5 +79,4 @@ ABC_SVM = Method(
     AbcSvmOptions,
     _fit,
     max_rows=5000,
-    holds_rows=True,
 )

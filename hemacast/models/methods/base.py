@@ -70,4 +70,3 @@ class Method(Generic[OptionsT]):
     options: type[OptionsT]
     fit: Callable[[TrainingSet, OptionsT], Fit]
     max_rows: int | None = None  # a larger cohort is refused at once
-    holds_rows: bool = False  # whether its artifacts can contain training rows

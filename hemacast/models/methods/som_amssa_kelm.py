@@ -69,5 +69,4 @@ SOM_AMSSA_KELM = Method(
     "Kohonen clusters, each with a swarm-tuned kernel extreme learning machine",
     ClusteredKelmOptions,
     _fit,
-    holds_rows=True,
 )

@@ -72,5 +72,4 @@ TWIN_SVM = Method(
     "Twin support vector machine with a linear, polynomial or RBF kernel",
     TwinSvmOptions,
     _fit,
-    holds_rows=True,
 )
