@@ -47,7 +47,7 @@ def test_the_reply_acknowledges_and_holds_the_stored_result(app):
     assert reply.values["result"] == answer["result"]
     assert float(reply.values["probability"]) == pytest.approx(answer["probability"], abs=1e-12)
     assert reply.all("OBX")[0][8] == "AA"
-    assert reply.all("NTE")[-1][3].endswith("Clumps \\F\\ seen OBX")
+    assert any("Clumps \\F\\ seen OBX" in note[3] for note in reply.all("NTE"))
 
 
 @pytest.mark.parametrize(

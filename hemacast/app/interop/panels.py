@@ -110,11 +110,12 @@ def _from_fields(fields: dict[str, Any]) -> dict[str, Any]:
             panel = read_panel(known)
             break
         except InvalidInput as refusal:
-            for cause in refusal.causes:
-                if cause.field not in known:
-                    raise
-                del known[cause.field]
-                passed_over.append(_passed_over(cause.field, cause.field, cause))
+            faults = {cause.field: cause for cause in refusal.causes if cause.field in known}
+            if not faults:
+                raise
+            for name, cause in faults.items():
+                del known[name]
+                passed_over.append(_passed_over(name, name, cause))
     warnings = [*critical_findings(panel.values), *panel.warnings]
     return _described(panel) | {"passed_over": passed_over, "warnings": warnings}
 

@@ -6,15 +6,17 @@ from hemacast.models.labs.analyte import Analyte, Choice, Quantity
 from hemacast.models.labs.units import cell_counts, spelled
 
 _INF = float("inf")
-_GRAMS_PER_DL = "g/dL gm/dL gms/dL gHb/dL g% gm% g/100mL"
-_HEMOGLOBIN_UNITS = {_GRAMS_PER_DL: 1, "g/L gm/L": 0.1, "mmol/L": 1.6114}
-_PROTEIN_UNITS = {"g/L gm/L": 1, _GRAMS_PER_DL: 10}
+_GRAMS_PER_DL = "g/dL gm/dL gms/dL gr/dL gHb/dL g% gm% g/100mL"
+_HEMOGLOBIN_UNITS = {_GRAMS_PER_DL: 1, "g/L gm/L gr/L": 0.1, "mmol/L": 1.6114}
+_PROTEIN_UNITS = {"g/L gm/L gr/L": 1, _GRAMS_PER_DL: 10}
 _CENTIMETRES = spelled({"cm": 1, "mm": 0.1})
 _NO_UNIT = spelled({"{} 1 ratio INR score count nodes": 1})
 
 _count = partial(Quantity, units=("10*9/L", "10*3/uL", "/uL"), unit_system=cell_counts(9))
 _protein = partial(Quantity, units=("g/L", "g/dL"), unit_system=spelled(_PROTEIN_UNITS))
-_seconds = partial(Quantity, units=("s",), unit_system=spelled({"s sec secs second seconds": 1}))
+_seconds = partial(
+    Quantity, units=("s",), unit_system=spelled({"s sec secs second seconds sek seg": 1})
+)
 _unitless = partial(Quantity, units=("",), unit_system=_NO_UNIT)
 _fraction = partial(Quantity, units=("", "%"), unit_system=spelled({"{} 1 fraction": 1, "%": 0.01}))
 _tumor_size = partial(
@@ -42,14 +44,14 @@ _QUANTITIES = (
              possible=(1, 26), cohort_median=(6, 17), reference=(12, 15.7),
              male_reference=(13, 17), critical=(7, 20)),
     Quantity("hematocrit", "Hematocrit", ("%", "L/L"),
-             spelled({"% Vol%": 1, "L/L fraction ratio": 100}), possible=(4, 80),
+             spelled({"% Vol% %{vol}": 1, "L/L 1 fraction ratio": 100}), possible=(4, 80),
              cohort_median=(18, 55), reference=(37, 46), male_reference=(38, 50),
              critical=(20, 60)),
-    Quantity("mcv", "Mean cell volume", ("fL",), spelled({"fL um3 um^3": 1}),
+    Quantity("mcv", "Mean cell volume", ("fL",), spelled({"fL um3 um^3 u3 femtoliters": 1}),
              possible=(35, 170), cohort_median=(55, 125), reference=(80, 100)),
     Quantity("mch", "Mean cell hemoglobin", ("pg", "fmol"),
-             spelled({"pg pg/cell": 1, "fmol": 16.114}), possible=(8, 60),
-             cohort_median=(15, 40), reference=(27, 34)),
+             spelled({"pg pg/cell picograms": 1, "fmol": 16.114, "amol": 0.016114}),
+             possible=(8, 60), cohort_median=(15, 40), reference=(27, 34)),
     Quantity("mchc", "Mean cell hemoglobin concentration", ("g/dL", "g/L", "mmol/L"),
              spelled({**_HEMOGLOBIN_UNITS, "%": 1}), possible=(18, 48), bare=(22.5, 48),
              cohort_median=(27, 38), reference=(32, 36)),
@@ -77,10 +79,11 @@ _QUANTITIES = (
              spelled({"g/L": 1, "mg/dL mg%": 0.01, "umol/L": 0.34}), possible=(0.1, 20),
              cohort_median=(1.5, 7), reference=(1.7, 4), critical=(1, _INF), log_offset=0),
     Quantity("ca19_9", "CA 19-9", ("U/mL", "kU/L"),
-             spelled({"U/mL kU/L IU/mL kIU/L [IU]/mL k[IU]/L [arb'U]/mL [arb'U] units/mL": 1}),
+             spelled({"U/mL kU/L IU/mL kIU/L [IU]/mL k[IU]/L [arb'U]/mL k[arb'U]/L [arb'U] "
+                      "[U]/mL unit/mL units/mL UI/mL kUI/L E/mL kE/L": 1}),
              possible=(0, 1e7), cohort_median=(1, 1e4), reference=(0, 37), log_offset=1),
     Quantity("age", "Age", ("years", "months"),
-             spelled({"years year yrs yr y a": 1, "months month mo": 1 / 12}),
+             spelled({"years year yrs yr y a": 1, "months month mo mos mths": 1 / 12}),
              possible=(0, 120), cohort_median=(0.5, 100)),
     _tumor_size("tumor_length", "Tumour length", bare=(0, 22), cohort_median=(0.8, 10)),
     _tumor_size("tumor_width", "Tumour width", bare=(0, 14), cohort_median=(0.5, 8)),
@@ -106,7 +109,11 @@ NO = r"n|0(\.0)?|false|absent"
 
 
 def _stage(roman: str, digit: int) -> str:
-    return rf"(stage\s*)?[cp]?({roman}|{digit}(\.0)?)\s*([abc][12]?)?"
+    return rf"(stage\s*)?(y?[cp])?({roman}|{digit}(\.0)?)([\s-]*[abc][12]?)?"
+
+
+def _third(words: str) -> str:
+    return rf"({words})([ -](third|1/3|thoracic|segment))?( (of )?(the )?o?esophagus)?"
 
 
 _CHOICES = (
@@ -132,20 +139,28 @@ _CHOICES = (
         "Tumour site",
         {"upper": 0, "middle": 1, "lower": 2},
         {
-            "upper": "upper (third|thoracic)",
-            "middle": "mid|mid(dle)? (third|thoracic)",
-            "lower": "lower (third|thoracic)",
+            "upper": _third("upper|proximal"),
+            "middle": _third("mid|middle"),
+            "lower": _third("lower|distal"),
         },
         ordered=False,
     ),
     Choice(
-        "pericardial_effusion", "Pericardial effusion", {"no": 0, "yes": 1}, {"no": NO, "yes": YES}
+        "pericardial_effusion",
+        "Pericardial effusion",
+        {"no": 0, "yes": 1},
+        {"no": f"{NO}|none|neg(ative)?", "yes": f"{YES}|pos(itive)?|small|mild|moderate|large"},
     ),
     Choice(
         "pregnancy_trimester",
         "Trimester of pregnancy (0 if not pregnant)",
         {"0": 0, "1": 1, "2": 2, "3": 3},
-        {"0": r"0\.0", "1": r"1\.0|1st|first", "2": r"2\.0|2nd|second", "3": r"3\.0|3rd|third"},
+        {
+            "0": r"0\.0|not pregnant",
+            "1": r"1\.0|(1st|first)( trimester)?",
+            "2": r"2\.0|(2nd|second)( trimester)?",
+            "3": r"3\.0|(3rd|third)( trimester)?",
+        },
     ),
 )
 

@@ -46,5 +46,7 @@ class Blanks:
         self._codes = self.declared.union(_BLANKS.split("|"))
 
     def __contains__(self, cell: Cell) -> bool:
+        if not self.declared and isinstance(cell, str) and cell[-1:].isdigit():
+            return False  # a quick answer for a column of ids
         code = as_code(cell)
         return code in self._codes or bool(_RULED_OUT.fullmatch(code))

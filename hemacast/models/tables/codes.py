@@ -9,6 +9,7 @@ from hemacast.models.arrays import Bools
 from hemacast.models.labs.analyte import Choice
 from hemacast.models.labs.catalogue import NO, YES
 from hemacast.models.labs.cohort import LABEL_SEPARATOR
+from hemacast.models.labs.results.recognition import PREGNANT
 from hemacast.models.tables.cells import Blanks, as_code
 from hemacast.models.tables.column import Column
 from hemacast.models.tables.reading import MISSING
@@ -78,6 +79,19 @@ def read_codes(
     if unknown.any():
         _refuse_unknown_coding(column, choice, codes, unknown, is_cohort)
         column.reject(unknown, "unknown_level", f"is not one of {_advice(choice)}")
+    if is_cohort and "" not in given and choice is not PREGNANT:
+        _refuse_ticks(column, choice, np.array([not code for code in codes])[index])
+
+
+def _refuse_ticks(column: Column, choice: Choice, empty: Bools) -> None:
+    """Where only a yes is ever written, taking the empty cells as unknown would lose every no."""
+    is_ticked = "yes" in choice.levels and set(column.values[column.present].tolist()) == {1}
+    if is_ticked and empty.sum() >= _RECURRING:
+        raise column.refusal(
+            "unknown_labels",
+            "has only yes and empty cells. Say what an empty one means with "
+            f'--label "{choice.name}:=no" or "{choice.name}:={MISSING}".',
+        )
 
 
 def _is_unclear(column: Column, choice: Choice) -> bool:

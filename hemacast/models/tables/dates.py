@@ -12,7 +12,7 @@ from hemacast.models.tables.cells import Blanks, as_text
 from hemacast.models.tables.column import Column
 
 _LONGEST = 60
-_TIME = re.compile(r"[T ,]+[0-9]{1,2}:[0-9]{2}.*")
+_TIME = re.compile(r"[T ,:]+[0-9]{1,2}:[0-9]{2}.*")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})")
 _PART = re.compile(r"([0-9]+)(?:st|nd|rd|th)?|([A-Za-z]+)")
 _CALENDAR = parserinfo()

@@ -75,13 +75,13 @@ class Grid:
         width = len(self.layout.headers)
         batch: list[Sequence[Cell]] = []
         for number, row in enumerate(self.layout.body, self.layout.header_row + 1):
-            first = row[0] if row else ""
             # Nearly every row is full, and has a number where the first quantity belongs.
             is_ordinary = len(row) == width and _starts_as_number(row[probe])
             if not is_ordinary and self._is_skipped(row, number):
                 continue
-            if not _starts_as_number(first):
-                self._note_summary(first or next(filter(None, row), ""), number)
+            first = row[0] or next(filter(None, row), "")
+            if isinstance(first, str) and (word := _SUMMARY_WORD.match(first)):
+                self._note_summary(word, number)
             self._numbers.append(number)
             self._lengths.append(len(row))
             if len(row) != width:
@@ -158,11 +158,10 @@ class Grid:
     def _with_unit(self, meaning: Meaning, unit: str) -> Meaning:
         return meaning if meaning.unit else self._reader.with_unit(meaning, unit)
 
-    def _note_summary(self, first: Cell, number: int) -> None:
-        if isinstance(first, str) and (word := _SUMMARY_WORD.match(first)):
-            follows_gap = bool(self._numbers) and self._numbers[-1] < number - 1
-            if not word["also_a_name"] or follows_gap or len(self) - 1 in self._summaries:
-                self._summaries[len(self)] = word[1].lower()
+    def _note_summary(self, word: re.Match[str], number: int) -> None:
+        follows_gap = bool(self._numbers) and self._numbers[-1] < number - 1
+        if not word["also_a_name"] or follows_gap or len(self) - 1 in self._summaries:
+            self._summaries[len(self)] = word[1].lower()
 
     def _settle_faults(self) -> None:
         # One cell more or fewer than the other rows may have shifted every cell after it.

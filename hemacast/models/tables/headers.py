@@ -9,7 +9,7 @@ from functools import cache
 from hemacast.models.labs.analyte import Quantity
 from hemacast.models.labs.catalogue import DIFFERENTIAL
 from hemacast.models.labs.loinc import NAME_BY_CODE, NAME_BY_PERCENT_CODE
-from hemacast.models.labs.units import is_percent, normalise
+from hemacast.models.labs.units import is_percent, look_alike
 from hemacast.models.outcomes import FOLLOW_UP
 from hemacast.models.tables import vocabulary
 from hemacast.models.tables.reading import IGNORE, Reading
@@ -32,7 +32,8 @@ _UNIT_LIKE = re.compile(r"%|/\s*([dmunμ]?l|mm3|hpf|mol|g)\b|\b(fl|pg|[mu]?mol)\
 _LEGEND = re.compile(r"(\w+)\s*[=:]\s*(\w[\w ]*?)\s*(?=[,;/)\]]|$|\s\w+\s*[=:])")
 _COUNTED = re.compile(r"#|abs|count|\ba[nlme]c\b", re.IGNORECASE)
 _EITHER_WAY_ROUND = re.compile(r"alive|living|surviv|censor|status|outcome", re.IGNORECASE)
-_CODING_NOTE = re.compile(r"[=/|,:]|^I ?- ?IV$|yy", re.IGNORECASE)
+_CODING_NOTE = re.compile(r"[=/|,:]|^I ?- ?IV$|yy|[6-9]th\b", re.IGNORECASE)
+_NORMAL_RANGE = re.compile(r"^(ref\w*|normal)?[.: ]*[0-9.,]+ ?[-\u2013] ?[0-9.,]+( |$)", re.I)
 _OF_UNITS = re.compile(r"(.*?)[\s_.(-]*(units?|uom|einheit)\)?", re.IGNORECASE)
 _MAX_NAME_WORDS = 12
 _POSITION = re.compile(r"#[0-9]{1,4}")
@@ -125,7 +126,7 @@ class HeaderReader:
         """The meaning once the unit is known, from the header or from a row of units."""
         if meaning.rank == Rank.MAPPED:
             return replace(meaning, unit=unit)
-        if vocabulary.LOOK_ALIKE_UNITS.get(meaning.name) == normalise(unit):
+        if look_alike(meaning.name, unit):
             return Meaning(IGNORE, note=f"in this unit it is not {meaning.name}")
         if meaning.name in DIFFERENTIAL and is_percent(unit):
             return replace(meaning, unit="%", rank=Rank.PERCENTAGE)
@@ -143,7 +144,7 @@ class HeaderReader:
             return None
         slashed = re.sub(r"(^|[ _.])per[ _.]|[ _.](?=[^ _.]+$)", "/", text, flags=re.IGNORECASE)
         for unit in (text, slashed, slashed.replace("_", "^")):
-            if takes_unit(kind, unit) or vocabulary.LOOK_ALIKE_UNITS.get(name) == normalise(unit):
+            if takes_unit(kind, unit) or look_alike(name, unit):
                 return unit
         return None
 
@@ -201,6 +202,7 @@ class HeaderReader:
                 _CODING_NOTE.search(part) or self._repeats(name, part) for part in brackets
             )
             return replace(meaning, legend=_legend(tail)) if is_bare and are_notes else None
+        brackets = [_NORMAL_RANGE.sub("", part) for part in brackets]
         for part in (_BRACKETED.sub("", tail), *brackets):
             if unit := self.unit_in(name, part.replace("#", "")):
                 meaning = self.with_unit(meaning, unit)

@@ -14,6 +14,7 @@ from hemacast.models.tables.table import Table
 _MAX_BAD_SHARE = 0.1
 _MAX_RAGGED_SHARE = 0.02
 _FEW = 2
+_SOUND_CELLS = ("wbc_needed", "trimester_needed")  # what is lacking is another column's
 _MAX_DISAGREEMENT = 1.3  # the least mix-up of units, mmol/L for g/dL, is a factor of 1.6
 
 
@@ -77,7 +78,7 @@ def _reject_contradictions(columns: dict[str, Column]) -> None:
 
 
 def _check_bad_cells(column: Column) -> None:
-    faults = {cause: rows for cause, rows in column.set_aside.items() if cause.code != "wbc_needed"}
+    faults = {c: rows for c, rows in column.set_aside.items() if c.code not in _SOUND_CELLS}
     bad = sum(int(rows.sum()) for rows in faults.values())
     filled = bad + int(column.present.sum())
     if bad <= max(_FEW, _MAX_BAD_SHARE * filled):

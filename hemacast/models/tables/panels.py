@@ -1,9 +1,11 @@
 """One panel for each row of a table."""
 
 from collections import defaultdict
+from itertools import repeat
 
 import numpy as np
 
+from hemacast.models.clinical.critical import refusal_keeping_critical
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.panel import Panel, checked_panel, read_patient_id
 from hemacast.models.tables.flags import unmatched_columns
@@ -12,6 +14,9 @@ from hemacast.models.tables.reading import Reading, TableFile
 from hemacast.models.tables.report import ImportReport, report_on
 from hemacast.models.tables.table import Table
 from hemacast.models.tasks.declaration import Task
+
+# Words like "clotted" where the model has no use for a value put no other cell in doubt.
+_HARMLESS_IF_SPARE = ("not_a_number", "unknown_level", "wbc_needed")
 
 
 def read_panels(
@@ -24,7 +29,7 @@ def read_panels(
         raise InvalidInput.of(causes)
     faults = _faults_by_row(table)
     entries = [
-        InvalidInput.of(faults[row]) if row in faults else _finished(panel)
+        refusal_keeping_critical(faults[row], panel.values) if row in faults else _finished(panel)
         for row, panel in enumerate(_unchecked_panels(table))
     ]
     numbers = table.grid.row_numbers.tolist()
@@ -37,6 +42,8 @@ def _faults_by_row(table: Table) -> dict[int, list[Cause]]:
         faults[row].append(Cause("unreadable_row", f"The row was not read: {reason}."))
     for column in table.columns.values():
         for cause, rows in column.set_aside.items():
+            if column.name in table.spare and cause.code in _HARMLESS_IF_SPARE:
+                continue
             for row in np.flatnonzero(rows).tolist():
                 faults[row].append(cause)
     return faults
@@ -44,11 +51,12 @@ def _faults_by_row(table: Table) -> dict[int, list[Cause]]:
 
 def _unchecked_panels(table: Table) -> list[Panel]:
     values = table.values()
-    names = list(values)
-    matrix = np.array(list(values.values())).reshape(len(names), len(table.grid)).T
+    rows = zip(*(column.data for column in values.values()), strict=True) if values else repeat(())
     panels = [
-        Panel(dict(zip(names, row, strict=True)), {}, [], [], given or None)
-        for row, given in zip(matrix.tolist(), table.patient_ids(), strict=True)
+        Panel(dict(pairs), {}, [], [], given or None)
+        for pairs, given in zip(
+            map(zip, repeat(list(values)), rows), table.patient_ids(), strict=False
+        )
     ]
     for name, column_values in values.items():
         for row in np.flatnonzero(np.isnan(column_values)).tolist():
@@ -72,4 +80,4 @@ def _finished(panel: Panel) -> Panel | InvalidInput:
             read_patient_id(panel.patient_id)
         return checked_panel(panel)
     except InvalidInput as refusal:
-        return refusal.with_traceback(None)
+        return refusal_keeping_critical(refusal.causes, panel.values)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from hemacast.models.errors import Cause
 from hemacast.models.labs.catalogue import DIFFERENTIAL, QUANTITIES
 from hemacast.models.labs.relations import DERIVATIONS
+from hemacast.models.labs.results.recognition import PREGNANT
 from hemacast.models.outcomes import Labelled
 from hemacast.models.tables.vocabulary import PATIENT_ID
 from hemacast.models.tasks.declaration import Task
@@ -28,10 +29,15 @@ def kept_inputs(task: Task) -> set[str]:
     return kept | {"wbc"} if kept.intersection(DIFFERENTIAL) else kept
 
 
+def spare_names(task: Task) -> set[str]:
+    """What is read when scoring, though the model has no use for it: it may be critical."""
+    return {*QUANTITIES, "sex"} - kept_inputs(task)
+
+
 def names_to_read(task: Task, found: Collection[str], is_cohort: bool) -> set[str]:
     names = kept_inputs(task) | {PATIENT_ID}
-    if not is_cohort:  # a critical value counts even where the model has no use for it
-        names |= {*QUANTITIES, "sex"}
+    if "pregnancy_trimester" in names:
+        names.add(PREGNANT.name)
     if "age" in task.inputs and "age" not in found and "birth_date" in found:
         names |= {"birth_date", "sample_date" if "sample_date" in found else "start_date"}
     return names | _outcome_names(task, found) if is_cohort else names

@@ -10,6 +10,8 @@ from hemacast.models.arrays import Floats
 from hemacast.models.errors import Cause, InvalidInput
 from hemacast.models.labs.analyte import Choice, Quantity
 from hemacast.models.labs.catalogue import ANALYTES
+from hemacast.models.labs.results.recognition import PREGNANT
+from hemacast.models.labs.units import counts_whole_cells
 from hemacast.models.tables import roles
 from hemacast.models.tables.cells import Blanks, as_text
 from hemacast.models.tables.codes import read_codes
@@ -21,6 +23,7 @@ from hemacast.models.tables.headers import HeaderReader, Rank
 from hemacast.models.tables.intervals import age_at, months_followed
 from hemacast.models.tables.layout import find_layout
 from hemacast.models.tables.numbers import parse_numbers
+from hemacast.models.tables.pregnancy import check_pregnancy
 from hemacast.models.tables.quantities import count_percentages, read_quantity, settle_decimal_mark
 from hemacast.models.tables.reading import IGNORE, Reading, TableFile
 from hemacast.models.tables.unit_columns import gives_unit_of, with_units
@@ -36,6 +39,7 @@ class Table:
         self.name = file.name
         self.reading = reading
         self.is_cohort = is_cohort
+        self.spare = set() if is_cohort else roles.spare_names(task)
         self.blanks = Blanks(reading.missing)
         self._labels = checked_labels(task, reading)
         reader = HeaderReader(task, reading)
@@ -48,6 +52,7 @@ class Table:
         self._choose_columns()
         self._read_quantities()
         self._read_codes()
+        check_pregnancy(self.columns)
         self._read_dates()
         self.from_dates = self._intervals()
 
@@ -57,7 +62,8 @@ class Table:
         return list(dict.fromkeys([*self.file_causes, *by_column]))
 
     def values(self) -> dict[str, Floats]:
-        read = {name: column.values for name, column in self.columns.items() if name in self.kinds}
+        kept = self.kinds.keys() - {PREGNANT.name}
+        read = {name: column.values for name, column in self.columns.items() if name in kept}
         return read | self.from_dates
 
     def patient_ids(self) -> list[str]:
@@ -77,11 +83,15 @@ class Table:
         try:
             yield
         except InvalidInput as refusal:
-            self.add_cause(column, refusal)
+            is_asked_for = column.meaning.rank == Rank.MAPPED or column.name in self.reading.units
+            if column.name not in self.spare or is_asked_for:
+                self.add_cause(column, refusal)
+            elif self.columns.pop(column.name, None):
+                self.ignored[column.position] = f"not needed, and not clear. {refusal}"
 
     def _choose_columns(self) -> None:
         found = self._candidates()
-        wanted = roles.names_to_read(self.task, found, self.is_cohort)
+        wanted = roles.names_to_read(self.task, found, self.is_cohort) | self.spare
         for name, rivals in found.items():
             if name in wanted:
                 self.columns[name] = self._best_of(rivals)
@@ -100,9 +110,8 @@ class Table:
         found = defaultdict(list)
         for position, meaning in enumerate(grid.meanings, 1):
             if meaning and meaning.name in foreign and meaning.rank == Rank.VAGUE:
-                meaning = (
-                    meaning if meaning.unit else None
-                )  # "Length" is a tumour's only in its task
+                # "Length" is a tumour's only in its task.
+                meaning = meaning if meaning.unit else None
             if meaning is None or meaning.name == IGNORE:
                 self.ignored[position] = (meaning and meaning.note) or "not recognised"
                 continue
@@ -151,8 +160,11 @@ class Table:
             is_plain = self.grid.layout.delimiter == "," and "," not in numbers.doubtful.values()
             with self.checking(column):
                 by_custom = {"."} if is_plain else set()
-                settle_decimal_mark(column, numbers, flagged, numbers.marks, in_file, by_custom)
                 unit = self.reading.units.get(column.name)
+                is_whole = counts_whole_cells(unit or column.meaning.unit or "")
+                by_unit = {".", ","}.difference(numbers.doubtful.values()) if is_whole else set()
+                witnesses = flagged, numbers.marks, by_unit, in_file, by_custom
+                settle_decimal_mark(column, numbers, *witnesses)
                 read_quantity(column, quantity, numbers, unit, self.is_cohort)
         wbc = self.columns.get("wbc")
         if wbc is None or wbc.position not in self.column_causes:
@@ -161,7 +173,7 @@ class Table:
                     count_percentages(column, wbc)
 
     def _read_codes(self) -> None:
-        for name, column in self.columns.items():
+        for name, column in list(self.columns.items()):
             if isinstance(choice := self.kinds.get(name), Choice):
                 with self.checking(column):
                     labels, sets = self._labels[name], allows_sets(self.task, name)

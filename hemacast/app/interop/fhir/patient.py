@@ -67,19 +67,19 @@ def _unresolved_subjects(
     resources: Resources, known: set[tuple[str, str]]
 ) -> tuple[set[str], set[tuple[str, str]]]:
     """The references and the identifiers that name someone other than a Patient in the request."""
-    references, identifiers = set(), set()
+    references: set[str] = set()
+    identifiers: set[tuple[str, str]] = set()
+    explained = set(known)  # with those that stand beside a reference
     for entry in resources.all:
         subject = child(entry.resource, "subject") if entry.kind in _WITH_SUBJECT else {}
         target, name = resources.resolve(entry, subject), text(subject, "reference")
         if target and target.kind != "Patient":
             raise several_patients()
-        if target or name == "#":
-            continue
-        if name:
+        if name and not target and name != "#":
             references.add(local_name(name))
-        elif (identifier := _identifier(child(subject, "identifier")))[1]:
-            identifiers.add(identifier)
-    identifiers -= known
+        if (identifier := _identifier(child(subject, "identifier")))[1]:
+            (explained if name else identifiers).add(identifier)
+    identifiers -= explained | {("", value) for _, value in explained}
     if references and identifiers:  # nothing shows that they are one person
         raise several_patients()
     return references, identifiers

@@ -158,9 +158,18 @@ def _status(resource: Element, inherited: Status | None) -> Status:
     own = _STATUSES.get(text(resource, "status").lower(), "unrecognised")
     if "withdrawn" in (own, inherited):
         return "withdrawn"
-    if resource.get("modifierExtension"):
+    if resource.get("modifierExtension") or _is_about_another(resource):
         return "unrecognised"
     return inherited if inherited and own in ("final", "unstated") else own
+
+
+def _is_about_another(resource: Element) -> bool:
+    """A result in one person's record may be that of a fetus or a donor."""
+    subject = local_name(text(child(resource, "subject"), "reference"))
+    named = (local_name(text(one, "reference")) for one in children(resource, "focus"))
+    return any(
+        name != subject and name.startswith(("Patient/", "RelatedPerson/")) for name in named
+    )
 
 
 def _time(holder: Element, stem: str) -> Span | None:
@@ -189,6 +198,19 @@ def _notes(observation: Element) -> list[str]:
     return [note for note in notes if note.lower() not in ("", "yes", "no")]
 
 
+def _units(quantity: Element) -> tuple[str, ...]:
+    return tuple(filter(None, (text(quantity, "code"), text(quantity, "unit"))))
+
+
+def _units_of_range(holder: Element) -> tuple[str, ...]:
+    """An EHR that sends `<2` as a string states its unit only in the reference range."""
+    ends = (
+        child(one, end) for one in children(holder, "referenceRange") for end in ("low", "high")
+    )
+    stated = set(filter(None, map(_units, ends)))
+    return stated.pop() if len(stated) == 1 else ()
+
+
 def _with_value(result: Reported, holder: Element) -> Reported:
     concept, quantity = child(holder, "code"), child(holder, "valueQuantity")
     result.label = next(iter(wordings(concept)), "")
@@ -200,13 +222,14 @@ def _with_value(result: Reported, holder: Element) -> Reported:
     if holder.get("dataAbsentReason"):
         return result
     result.comparator = text(quantity, "comparator")
-    result.units = tuple(filter(None, (text(quantity, "code"), text(quantity, "unit"))))
+    result.units = _units(quantity)
     values = [quantity.get("value"), *(holder.get(n) for n in (*_NUMBERED_VALUES, *_WORDED_VALUES))]
     value = next((value for value in values if value is not None), None)
     if isinstance(value, int | float) and not isinstance(value, bool):
         result.number = float(value) if abs(value) < 1e300 else float("inf")
     elif isinstance(value, str | bool):
         result.texts = (text({"value": str(value)}, "value"),)
+        result.units = result.units or _units_of_range(holder)
     elif value is not None or any(name in holder for name in _NOT_ONE_NUMBER):
         result.number = float("nan")
     else:

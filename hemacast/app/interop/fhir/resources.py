@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from hemacast.app.interop.fhir.elements import Element, child, children, text
 from hemacast.models.errors import InvalidInput
@@ -43,6 +44,7 @@ class Resources:
 
     def resolve(self, holder: Entry, reference: Element) -> Entry | None:
         name = text(reference, "reference")
+        name = unquote(name) if "?" in name else name
         scope = holder.scope if name.startswith("#") else -1
         return self._by_name.get((scope, name)) or self._by_name.get((scope, local_name(name)))
 
@@ -63,12 +65,19 @@ class Resources:
             if twin and twin.resource == resource:
                 return
             entry = Entry(resource, kind, reference, position, position)
-            for name in filter(None, (url, typed, own_id and f"urn:uuid:{own_id}")):
+            for name in filter(
+                None, (url, typed or local_name(url), own_id and f"urn:uuid:{own_id}")
+            ):
                 known = self._by_name.setdefault((-1, name), entry)
                 if _version(entry) > _version(known):
                     self._by_name[-1, name] = entry
         self.all.append(entry)
         self._by_kind[kind].append(entry)
+        if kind == "Patient":  # a transaction may name its patient by a search
+            for identifier in children(resource, "identifier"):
+                value = text(identifier, "value")
+                for token in (value, f"{text(identifier, 'system')}|{value}"):
+                    self._by_name.setdefault((-1, f"Patient?identifier={token}"), entry)
         for contained in children(resource, "contained"):
             self.add(contained, container=entry)
 

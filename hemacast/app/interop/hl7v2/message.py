@@ -9,7 +9,7 @@ from hemacast.models.labs.results.reported import MAX_TEXT, check_count
 
 ER7 = "x-application/hl7-v2+er7"
 
-_HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4})[^\w\s]??\1")
+_HEADER = re.compile(r"MSH([^\w\s])((?:(?!\1)[^\w\s]){2,4})[^\w\s]??\1")
 _DECLARED_LATIN = re.compile(rb"MSH(.)(?:(?:(?!\1)[^\r\n])*+\1){16}8859/(\d\d?)")
 _SEGMENT = re.compile(r"[^\r\n\x0b\x1c\ufeff]+")  # without a byte-order mark or MLLP's framing
 _FILE_SEGMENTS = ("FHS", "BHS", "BTS", "FTS")
@@ -49,7 +49,8 @@ class Segment:
 
     def _raw(self, field: int) -> str:
         raw = self._fields[field][:MAX_TEXT] if field < len(self._fields) else ""
-        return "" if raw == '""' else raw
+        marks = self._delimiters  # empty parts at the end mean nothing
+        return "" if raw == '""' else raw.rstrip(marks.component + marks.repetition)
 
     def whole(self, field: int) -> str:
         return self._delimiters.unescape(self._raw(field)).strip()
@@ -114,9 +115,10 @@ def parse_message(body: bytes, content_type: str) -> Message:
 
 def _delimiters(line: str) -> Delimiters:
     header = _HEADER.match(line)
-    if not header or len(set(header[1] + header[2])) < len(Delimiters._fields):
+    if not header or len(set(header[2])) < len(header[2]):
         raise _no_header()
-    return Delimiters(header[1], *header[2])
+    # A sender that uses no escapes or subcomponents may leave out their marks.
+    return Delimiters(header[1], *header[2].ljust(4, "\r"))
 
 
 def _no_header() -> InvalidInput:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import NamedTuple
 
-from hemacast.app.interop.hl7v2.message import Message, Segment
+from hemacast.app.interop.hl7v2.message import Delimiters, Message, Segment
 from hemacast.models.errors import InvalidInput, TooLarge
 from hemacast.models.labs.panel import read_patient_id
 from hemacast.models.labs.results.reported import (
@@ -32,6 +32,8 @@ _STATUSES: dict[str, Status] = {
 _STATUS_OF_ORDER: dict[str, Status] = {"F": "final", "C": "corrected", "P": "preliminary"}
 _CANCELLING = ("CA", "OC", "CR")
 _CODED = ("CE", "CWE", "CNE")
+_SENTENCE = re.compile(r"\W*[^\W\d]{2}\S*(\s+\S+){2}")
+_FIGURE = re.compile(r"[<>= ]*[0-9.]")
 _OFF_SCALE = ("<", ">")  # as abnormal flags
 
 
@@ -89,6 +91,8 @@ def _grouped(message: Message) -> tuple[list[str], list[_Order]]:
     orders: list[_Order] = []
     patient_notes: list[str] = []
     notes, control = patient_notes, None
+    # From version 2.6 an OBX before any order describes the patient, as a pregnancy does.
+    of_patient = _Order(Segment("OBR", Delimiters(*"|^~\\&")), None)
     for position, segment in enumerate(message.segments, 2):
         if segment.name == "ORC":
             control = segment
@@ -99,16 +103,16 @@ def _grouped(message: Message) -> tuple[list[str], list[_Order]]:
             notes.append(segment.whole(3))
         elif segment.name == "ADD" and notes:
             notes[-1] = f"{notes[-1]} {segment.whole(1)}"[:MAX_TEXT]
-        elif segment.name in ("OBX", "SPM") and not orders:
-            raise InvalidInput("malformed_message", f"An {segment.name} comes before any OBR.")
+        elif segment.name == "SPM" and not orders:
+            raise InvalidInput("malformed_message", "An SPM comes before any OBR.")
         elif segment.name == "SPM":
             orders[-1].specimens.append(segment)
         elif segment.name == "OBX":
             notes = []
-            orders[-1].observations.append((position, segment, notes))
+            (orders[-1] if orders else of_patient).observations.append((position, segment, notes))
     if len(orders) > MAX_ORDERS:
         raise TooLarge("too_many_orders", f"A message has at most {MAX_ORDERS} OBR segments.")
-    return patient_notes, orders
+    return patient_notes, [*orders, of_patient] if of_patient.observations else orders
 
 
 def _shared(order: _Order, zone: tzinfo) -> Reported:
@@ -142,8 +146,8 @@ def _results(order: _Order, shared: Reported, sender: str, zone: tzinfo) -> list
     standing: dict[tuple[Code, ...], list[Reported]] = {}
     for position, segment, notes in order.observations:
         observed = read_past_time(segment.first(14), zone)
-        status = _STATUSES.get(segment.first(11).upper(), "unrecognised")
-        identifier = segment.components(3, 6)
+        status = _status(segment)
+        identifier = segment.components(3, 12)
         result = Reported(
             f"segment {position}",
             _codes(identifier, sender),
@@ -161,13 +165,31 @@ def _results(order: _Order, shared: Reported, sender: str, zone: tzinfo) -> list
             order=shared.order,
             comments=notes,
         )
+        if (remarked := standing.get(result.codes)) and _is_remark(result, remarked[-1]):
+            remarked[-1].comments += [*result.texts, *notes]
+            continue
         if status == "withdrawn" and segment.first(11).upper() in ("D", "W"):
             for earlier in standing.pop(result.codes, ()):
-                earlier.status = "withdrawn"
-        elif status != "corrected":
+                # After a correction, a D that gives another value is about the one it replaced.
+                if earlier.status != "corrected" or result.texts in (earlier.texts, ("",), ()):
+                    earlier.status = "withdrawn"
+        else:
             standing.setdefault(result.codes, []).append(result)
         results.append(result)
     return results
+
+
+def _status(observation: Segment) -> Status:
+    status = _STATUSES.get(observation.first(11).upper(), "unrecognised")
+    # U need not repeat the value, but many senders do.
+    return "final" if status == "made_final" and any(observation.components(5, 2)) else status
+
+
+def _is_remark(later: Reported, earlier: Reported) -> bool:
+    """Some systems repeat a number's code to add a line of text, such as whom they called."""
+    is_sentence = bool(_SENTENCE.match(" ".join(later.texts)))
+    is_number = bool(_FIGURE.match(" ".join(earlier.texts)))
+    return is_sentence and is_number and later.status == earlier.status
 
 
 def _collected(ordered: Span | None, observed: Span | None) -> Span | None:
@@ -177,7 +199,7 @@ def _collected(ordered: Span | None, observed: Span | None) -> Span | None:
 
 def _codes(identifier: list[str], sender: str) -> tuple[Code, ...]:
     """LOINC is sent under all kinds of system names, so any code may be one."""
-    coded = [(code, system) for code, _, system in (identifier[:3], identifier[3:]) if code]
+    coded = [(identifier[n], identifier[n + 2]) for n in (0, 3, 9) if identifier[n]]
     return tuple(
         Code(sender, code, "hemacast" if system == OWN_SYSTEM else "loinc")
         for code, system in coded or [(identifier[1] or "?", "")]
@@ -197,7 +219,7 @@ def _texts(observation: Segment) -> tuple[str, ...]:
 
 
 def _units(observation: Segment) -> tuple[str, ...]:
-    code, words, _, other = observation.components(6, 4)
-    if code.endswith("10") or (code.endswith("mm") and words == "3"):  # its ^ was not escaped
-        return (f"{code}^{words}",)
+    code, words, system, other = observation.components(6, 4)
+    if code.endswith("10") or (code.endswith(("mm", "um")) and words == "3"):  # ^ was not escaped
+        return (f"{code}^{words}^3" if system == "3" else f"{code}^{words}",)
     return tuple(filter(None, (code, words, other)))

@@ -12,7 +12,7 @@ from hemacast.models.labs.catalogue import ANALYTES, DIFFERENTIAL, NO, QUANTITIE
 from hemacast.models.labs.loinc import ANY_NAME_BY_CODE, LOOK_ALIKE_BY_CODE
 from hemacast.models.labs.results.reported import Reported
 from hemacast.models.labs.results.times import read_time
-from hemacast.models.labs.units import is_percent, normalise, spelled
+from hemacast.models.labs.units import counts_whole_cells, is_percent, look_alike, spelled
 from hemacast.models.labs.values import COMPARATORS, read_choice, to_standard
 
 
@@ -26,17 +26,20 @@ CodeMaps = Mapping[str, Mapping[str, LocalCode]]  # by sender, then code
 NEUTROPHIL_KINDS = ("segmented", "bands")
 PREGNANCY_SOURCES = ("pregnancy_status", "due_date", "gestational_age")
 _DAYS = spelled({"d day days": 1, "wk week weeks w": 7})
-_PREGNANT = Choice(
+PREGNANT = Choice(
     "pregnancy_status",
     "Pregnancy status",
     {"no": 0, "yes": 1},
-    {"no": f"{NO}|not pregnant|60001007|la26683-5", "yes": f"{YES}|pregnant|77386006|la15173-0"},
+    {
+        "no": f"{NO}|neg(ative)?|(patient )?no[nt][ -]?(currently )?pregnant|60001007|la26683-5",
+        "yes": f"{YES}|pos(itive)?|(patient )?(currently )?pregnant|77386006|la15173-0",
+    },
 )
 READABLE: dict[str, Quantity | Choice] = {
     **ANALYTES,
     **dict.fromkeys(NEUTROPHIL_KINDS, QUANTITIES["neutrophils"]),
     "gestational_age": Quantity("gestational_age", "", ("d", "wk"), _DAYS, (0, 315), (0, 315)),
-    "pregnancy_status": _PREGNANT,
+    PREGNANT.name: PREGNANT,
 }
 MAPPABLE = (*READABLE, "due_date")
 COUNTED_CELLS = (*DIFFERENTIAL, *NEUTROPHIL_KINDS)
@@ -47,12 +50,16 @@ _NUMBER = re.compile(
     r"(?: +([^\d\s.,+-]\S{0,30}|10[*^]\S{1,30}))?",
     re.ASCII,
 )
+_GROUPED = re.compile(r"[<>= ]*[1-9]\d{0,2}(,\d{3})+(?![\d,])", re.ASCII)
+# A point or a second comma shows that it marks thousands, and so does a bound like >10,000.
+_IN_THOUSANDS = re.compile(r",\d{3}[.,]\d|^>.*,000")
+_WEEKS_AND_DAYS = re.compile(r"(\d\d?) *(?:w(?:ks?|eeks?)?|\+) *([0-6]) *(?:d(?:ays?)?)?", re.I)
+_TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "%": " %", "\xa0": " "})
 _OTHER_SPECIMEN = re.compile(
     r"urin|\bur[tcn]?\b|\bcsf\b|spinal|marrow|\bmar\b|fluid|\bfld\b|ascit|pleura|synovi|stool"
-    r"|\b(122575003|258450006|119359002)\b",
+    r"|\bcord\b|\bbldco\b|\bfo?etal|\b(122575003|258450006|119359002|122556008)\b",
     re.IGNORECASE,
 )
-_LOOK_ALIKE_UNITS = {("rdw", "fl"): "RDW-SD", ("pt", "%"): LOOK_ALIKE_BY_CODE["5894-1"]}
 # These describe the patient or the tumour, whatever was sampled and whenever.
 STANDING = frozenset(
     {"sex", "tnm_stage", "positive_nodes", "pretest_probability", *PREGNANCY_SOURCES}
@@ -112,7 +119,7 @@ def _identify(source: Reported, maps: CodeMaps) -> tuple[str | None, str | None]
             names.add(local["input"])
             default_unit = default_unit or local["unit"]
         elif vocabulary == "loinc" and code in LOOK_ALIKE_BY_CODE:
-            raise _look_alike(LOOK_ALIKE_BY_CODE[code])
+            raise _not_an_input(LOOK_ALIKE_BY_CODE[code])
         elif vocabulary == "loinc" and code in ANY_NAME_BY_CODE:
             names.add(ANY_NAME_BY_CODE[code])
         elif vocabulary == "hemacast" and code in MAPPABLE:
@@ -123,14 +130,14 @@ def _identify(source: Reported, maps: CodeMaps) -> tuple[str | None, str | None]
         return None, None
     name = names.pop()
     if name not in STANDING and _OTHER_SPECIMEN.search(source.specimen_type):
-        raise _look_alike("not from blood")
+        raise _not_an_input("not from blood")
     for unit in source.units:
-        if other := _LOOK_ALIKE_UNITS.get((name, normalise(unit))):
-            raise _look_alike(other)
+        if other := look_alike(name, unit):
+            raise _not_an_input(other)
     return name, default_unit
 
 
-def _look_alike(what: str) -> InvalidInput:
+def _not_an_input(what: str) -> InvalidInput:
     return InvalidInput("look_alike", f"This resembles an input, but is {what}.")
 
 
@@ -163,11 +170,20 @@ def _level(choice: Choice, source: Reported) -> float:
     return read_choice(choice, source.number)
 
 
+def _plainly(text: str, name: str, units: tuple[str, ...]) -> str:
+    """Without the ways of writing a number that leave no doubt about it."""
+    text = text.translate(_TYPOGRAPHY)
+    if name == "gestational_age" and (age := _WEEKS_AND_DAYS.fullmatch(text)):
+        return f"{int(age[1]) * 7 + int(age[2])} d"
+    is_grouped = _IN_THOUSANDS.search(text) or any(map(counts_whole_cells, units))
+    return text.replace(",", "") if is_grouped and _GROUPED.match(text) else text
+
+
 def _read_quantity(result: Result, quantity: Quantity, units: tuple[str, ...]) -> None:
     source, name = result.source, quantity.name
     number, comparator = source.number, source.comparator
     if number is None:
-        written = _NUMBER.fullmatch(source.texts[0])
+        written = _NUMBER.fullmatch(_plainly(source.texts[0], name, units))
         number = float(written[2].replace(",", ".")) if written else math.nan
         comparator = (written and written[1]) or comparator
         if written and written[3]:
