@@ -20,6 +20,7 @@ _ACTOR = "demo"
 _PATIENTS = 400
 _SHOWN_TASK = "esophageal-survival"
 _OPTIONS = {"population": "synthetic patients made for the demo", "folds": 3}
+_SMALL_SEARCH = {"particles": 6, "iterations": 3}
 
 
 @contextmanager
@@ -63,7 +64,10 @@ def _submit(database: Database, task: Task) -> str:
     with database.write() as connection:
         name = "Synthetic demo cohort"
         cohort_id = cohorts.add_cohort(connection, task.name, name, cohort, {}, _ACTOR, "synthetic")
-        return add_training(connection, cohort_id, None, _OPTIONS, _ACTOR)
+        budget = {
+            n: v for n, v in _SMALL_SEARCH.items() if n in task.methods[0].options.model_fields
+        }
+        return add_training(connection, cohort_id, None, _OPTIONS | budget, _ACTOR)
 
 
 def _activate_when_done(database: Database, job_id: str) -> bool:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self, TypedDict
 
+# A warning or a cause with one of these codes needs a clinician's attention now.
+CRITICAL_CODES = ("critical_value", "multiple_cytopenias")
+
 
 class Notice(TypedDict):
     """A coded warning."""

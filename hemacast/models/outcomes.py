@@ -24,7 +24,7 @@ FOLLOW_UP = Quantity(
     ("months", "days", "weeks", "years"),
     spelled(
         {
-            "months month mos mo m": 1,
+            "months month mths mos mo m": 1,
             "days day d": _DAY,
             "weeks week wks wk w": 7 * _DAY,
             "years year yrs yr y a": 12,

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from contextlib import closing
 
 from hemacast.logs import capture_library_logs, log_event, log_failure
@@ -38,6 +39,7 @@ def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
 
     signals.worker_ready.connect(start_threads, weak=False)
     if embedded:
+        warnings.filterwarnings("ignore", "You're running the worker with superuser")
         # Predictions come first, but a starved job would miss its heartbeats.
         signals.worker_process_init.connect(lambda **_: os.nice(10), weak=False)
         threading.Thread(target=_stop_with_parent, args=[os.dup(0)], daemon=True).start()

@@ -30,7 +30,9 @@ def _supervise(stopping: threading.Event) -> None:
     command = [sys.executable, "-m", "hemacast", "worker", "--embedded"]
     while not stopping.is_set():
         # In a session of its own, Ctrl-C reaches it only through this supervisor.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+        ) as worker:
             while worker.poll() is None and not stopping.wait(0.2):
                 pass
             with suppress(subprocess.TimeoutExpired):

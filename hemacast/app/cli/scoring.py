@@ -11,7 +11,7 @@ import click
 from hemacast.app.cli.context import connect, operator
 from hemacast.app.cli.table_flags import TABLE, reading_from, table_file, table_flags
 from hemacast.app.spreadsheet import as_text
-from hemacast.models.errors import InvalidInput
+from hemacast.models.errors import CRITICAL_CODES, InvalidInput
 
 if TYPE_CHECKING:
     from hemacast.models.judgement import Judgement
@@ -29,7 +29,7 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
     """Score a table. Prints CSV, with one row for each row of the file."""
     gc.disable()  # Rows hold no cycles, and scanning them again and again doubles the time.
     from hemacast.app.releases import Releases
-    from hemacast.models.judgement import Judgement, judge
+    from hemacast.models.judgement import judge
     from hemacast.models.tables import read_panels
     from hemacast.models.tasks import task_named
     from hemacast.store import activation, audit
@@ -53,7 +53,7 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
         judged = judge(release, panels[start : start + _ROWS_AT_ONCE], explain=False)
         numbered = list(enumerate(judged, start + 1))
         writer.writerows([row, *_cells(one, classes)] for row, one in numbered)
-        critical += [row for row, one in numbered if isinstance(one, Judgement) and one.critical]
+        critical += [row for row, one in numbered if _is_critical(one)]
     if critical:
         rows = ", ".join(map(str, critical[:50])) + (" ..." if len(critical) > 50 else "")
         click.echo(f"{len(critical)} rows have critical values and need review: {rows}", err=True)
@@ -63,6 +63,12 @@ def _listed_classes(release: "Release") -> list[str]:
     """The classes that get a column: those of the model, and one that a rule may give."""
     classes = [name for name in release.task.results if name in ("none", *release.model.classes)]
     return classes if len(classes) > 2 else []
+
+
+def _is_critical(judged: "Judgement | InvalidInput") -> bool:
+    if isinstance(judged, InvalidInput):
+        return any(cause.code in CRITICAL_CODES for cause in judged.causes)
+    return bool(judged.critical)
 
 
 def _cells(judged: "Judgement | InvalidInput", classes: list[str]) -> list[object]:

@@ -14,8 +14,7 @@ from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.panel_form import EXAMPLE_ID, field_groups, panel_from, typed_from
 from hemacast.app.console.results import recent_assessments, stored_assessment
 from hemacast.app.service import TheService, service_of
-from hemacast.models.clinical.critical import CRITICAL_CODES
-from hemacast.models.errors import Refusal
+from hemacast.models.errors import CRITICAL_CODES, Refusal
 from hemacast.models.tasks import task_named
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 

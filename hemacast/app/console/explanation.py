@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hemacast.models.assessment import Answer
-from hemacast.models.clinical.critical import CRITICAL_CODES
+from hemacast.models.errors import CRITICAL_CODES
 from hemacast.models.labs.analyte import Quantity, Range
 from hemacast.models.labs.catalogue import ANALYTES, QUANTITIES
 from hemacast.models.tasks.declaration import ADULT_AGE

@@ -11,7 +11,6 @@ _LIMITS = [
     for name, quantity in QUANTITIES.items()
     if quantity.critical != (-math.inf, math.inf)
 ]
-CRITICAL_CODES = ("critical_value", "multiple_cytopenias")
 
 
 def critical_findings(values: Mapping[str, float]) -> list[Notice]:

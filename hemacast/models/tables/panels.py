@@ -29,7 +29,9 @@ def read_panels(
         raise InvalidInput.of(causes)
     faults = _faults_by_row(table)
     entries = [
-        refusal_keeping_critical(faults[row], panel.values) if row in faults else _finished(panel)
+        refusal_keeping_critical(faults[row], panel.just_inside())
+        if row in faults
+        else _finished(panel)
         for row, panel in enumerate(_unchecked_panels(table))
     ]
     numbers = table.grid.row_numbers.tolist()
@@ -80,4 +82,4 @@ def _finished(panel: Panel) -> Panel | InvalidInput:
             read_patient_id(panel.patient_id)
         return checked_panel(panel)
     except InvalidInput as refusal:
-        return refusal_keeping_critical(refusal.causes, panel.values)
+        return refusal_keeping_critical(refusal.causes, panel.just_inside())

@@ -41,6 +41,7 @@ _LABEL = Choice(
         "thalassemia": "(beta[ -])?thalass(a)?emia( trait)?",
         "sickle_cell": "sickle[ -]cell( disease| an(a)?emia)?",
         "spherocytosis": "hereditary spherocytosis",
+        "other": "acd|an(a)?emia of (chronic disease|inflammation)",
     },
 )
 _MEGALOBLASTIC = ("b12_deficiency", "folate_deficiency")

@@ -16,7 +16,7 @@ _GRADE = Choice(
     "Tumour grade",
     {"well": 0, "moderate": 1, "poor": 2},
     {
-        grade: rf"g{number}|{adverb}([ _-]differentiated)?"
+        grade: rf"g(rade)? ?{number}|{grade[0]}d|({adverb}|{grade})([ _-]differentiat(ed|ion))?"
         for number, (grade, adverb) in enumerate(_ADVERBS.items(), 1)
     },
 )

@@ -12,8 +12,7 @@ from hemacast.app.interop.wording import (
     summary_and_warnings,
 )
 from hemacast.models.assessment import Answer
-from hemacast.models.clinical.critical import CRITICAL_CODES
-from hemacast.models.errors import Cause
+from hemacast.models.errors import CRITICAL_CODES, Cause
 from hemacast.models.labs.results.reading import Reading
 from hemacast.models.tasks.declaration import Task
 from hemacast.models.tasks.wording import percent

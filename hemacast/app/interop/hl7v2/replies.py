@@ -7,8 +7,7 @@ from hemacast.app.interop.hl7v2.message import Message, Segment, escaped
 from hemacast.app.interop.hl7v2.reader import OWN_SYSTEM, Oru
 from hemacast.app.interop.wording import describe_model, summary_and_warnings
 from hemacast.models.assessment import Answer
-from hemacast.models.clinical.critical import CRITICAL_CODES
-from hemacast.models.errors import Cause
+from hemacast.models.errors import CRITICAL_CODES, Cause
 from hemacast.models.tasks import all_tasks
 from hemacast.store.tables import now
 
