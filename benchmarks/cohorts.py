@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from hemacast.models.tables import Reading, TableFile, read_cohort
-
 from hemacast.models.labs.cohort import Cohort
+from hemacast.models.tables import Reading, TableFile, read_cohort
 from hemacast.models.tasks import task_named
 
 
