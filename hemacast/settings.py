@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any, Self
 
-import jwt
 from pydantic import Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -33,6 +32,8 @@ class Settings(BaseSettings):
         if self.cds_clients and not self.public_url:
             raise ValueError("HEMACAST_CDS_CLIENTS needs HEMACAST_PUBLIC_URL, a token's audience")
         for issuer, key_set in self.cds_clients.items():
+            import jwt  # Most commands need no cryptography.
+
             try:
                 jwt.PyJWKSet.from_dict(key_set)
             except jwt.PyJWTError:

@@ -1,12 +1,18 @@
 """The bare model as a BentoML service."""
 
+import os
+
 import bentoml
 import numpy as np
 
 from benchmarks.serving import bare_model
 
 
-@bentoml.service(workers=1, logging={"access": {"enabled": False}}, metrics={"enabled": False})
+@bentoml.service(
+    workers=int(os.environ["WORKERS"]),
+    logging={"access": {"enabled": False}},
+    metrics={"enabled": False},
+)
 class Bare:
     @bentoml.api
     async def predict(self, row: list[float]) -> float:

@@ -6,16 +6,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
-from alembic.migration import MigrationContext
 
+from hemacast.migrations import REVISION_TABLE
 from hemacast.models.errors import Conflict, InvalidInput, NotFound
 from hemacast.store import audit, tables
 from hemacast.store.database import Database, lock
 from hemacast.store.private_files import new_private_file
-from hemacast.store.setup import INSTALLER, migrate
+from hemacast.store.setup import INSTALLER, migrate, stored_revision
 
 _ROWS_AT_ONCE = 200
-_REVISION_TABLE = "alembic_version"
 _OTHER_SESSIONS = sa.text(
     "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
     "AND application_name = current_setting('application_name') AND pid <> pg_backend_pid()"
@@ -27,7 +26,7 @@ def back_up(url: str, path: Path, actor: str) -> None:
     with closing(Database(url, patient=True)) as database, new_private_file(path) as draft:
         with database.read() as source, _file(draft, "mode=rw") as target:
             _begin_snapshot(source)
-            revision = _revision(source)
+            revision = stored_revision(source)
             if revision is None:
                 message = (
                     "This database is empty. Check HEMACAST_DATABASE_URL or HEMACAST_DATA_DIR."
@@ -83,14 +82,10 @@ def _begin_snapshot(connection: sa.Connection) -> None:
     connection.exec_driver_sql(begin)
 
 
-def _revision(connection: sa.Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
-
-
 def _sound_revision(backup: sa.Connection) -> str:
     try:
         is_sound = backup.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
-        revision = _revision(backup) if is_sound else None
+        revision = stored_revision(backup) if is_sound else None
     except sa.exc.DatabaseError:
         revision = None
     if revision is None:
@@ -102,7 +97,7 @@ def _sound_revision(backup: sa.Connection) -> str:
 def _schema(backup: sa.Connection) -> sa.MetaData:
     """The tables as of the backup's own revision, in types that both databases take."""
     schema = sa.MetaData()
-    schema.reflect(backup, only=lambda name, _: name != _REVISION_TABLE)
+    schema.reflect(backup, only=lambda name, _: name != REVISION_TABLE)
     for table in schema.tables.values():
         for column in table.c:
             if isinstance(column.type, sa.DateTime):
@@ -153,7 +148,7 @@ def _lock_file(connection: sa.Connection) -> bool:
 
 def _holds_data(connection: sa.Connection) -> bool:
     """More than what a first start installs."""
-    if _revision(connection) is None:
+    if stored_revision(connection) is None:
         return False
     events, predictions = tables.audit_events, tables.predictions
     by_people = sa.select(events.c.id).where(events.c.actor != INSTALLER)

@@ -7,10 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 
+from hemacast import migrations
 from hemacast.models.errors import Conflict
 from hemacast.models.starters import shipped_starters
 from hemacast.settings import Settings
@@ -28,7 +26,8 @@ def open_database(settings: Settings) -> Database:
         database.write() as connection,
     ):
         lock(connection, "setup")
-        migrate(connection)
+        if stored_revision(connection) != migrations.latest_revision():
+            migrate(connection)
         _install_starters(connection)
     return Database(url)
 
@@ -41,18 +40,23 @@ def create_first_key(connection: sa.Connection) -> str | None:
     return keys.create_key(connection, "first-admin", "admin", INSTALLER)
 
 
-def alembic_config(connection: sa.Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "hemacast:migrations")
-    return config
-
-
 def migrate(connection: sa.Connection, revision: str = "head") -> None:
+    from alembic import command, config, util  # A database that is up to date skips the import.
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "hemacast:migrations")
     try:
-        command.upgrade(alembic_config(connection), revision)
-    except CommandError:
+        command.upgrade(settings, revision)
+    except util.CommandError:
         message = "The database was written by a newer release. Upgrade Hemacast."
         raise Conflict("newer_database", message) from None
+
+
+def stored_revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table(migrations.REVISION_TABLE):
+        return None
+    revision: str | None = connection.scalar(sa.text(f"SELECT * FROM {migrations.REVISION_TABLE}"))
+    return revision
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from hemacast.worker.runner import run_job
 from hemacast.worker.sender import TASK_NAME, Sender, make_celery
 
 _SWEEP_SECONDS = 2
+_HAND_BACK_SECONDS = 3
 
 
 def run_worker(settings: Settings, concurrency: int, embedded: bool) -> None:
@@ -90,3 +91,6 @@ def _stop_with_parent(pipe: int) -> None:
     """The server holds the other end of standard input, so even its `kill -9` ends this worker."""
     os.read(pipe, 1)
     os.kill(os.getpid(), signal.SIGQUIT)
+    # Celery can miss the signal while it starts, and lingers after the job is handed back.
+    time.sleep(_HAND_BACK_SECONDS)
+    os.killpg(os.getpid(), signal.SIGKILL)

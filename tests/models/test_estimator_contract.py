@@ -26,5 +26,6 @@ def test_estimators_are_found():
 
 
 @parametrize_with_checks(ESTIMATORS)
-def test_estimator_passes_scikit_learns_check(estimator, check):
+def test_estimator_passes_scikit_learns_check(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Or one check skips itself.
     check(estimator)

@@ -4,10 +4,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from hemacast.migrations import latest_revision
 from hemacast.models.errors import Conflict
 from hemacast.settings import Settings
 from hemacast.store import jobs, keys, tables
-from hemacast.store.setup import open_database
+from hemacast.store.setup import open_database, stored_revision
 
 EXPIRED = timedelta(seconds=-1)
 
@@ -29,6 +30,7 @@ def job_id(connection):
 
 def test_the_migrations_build_the_tables(connection):
     assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    assert stored_revision(connection) == latest_revision()
 
 
 def test_a_key_is_stored_only_as_a_hash(connection):
