@@ -13,9 +13,12 @@ import orjson
 
 def log_event(event: str, level: str = "info", **fields: Any) -> None:
     """Fields are ids, names of routes and tasks, and counts: never anything that was sent."""
-    line = {"time": round(time.time(), 3), "level": level, "event": event, **fields}
+    log_events([{"time": time.time(), "level": level, "event": event, **fields}])
+
+
+def log_events(lines: list[dict[str, Any]]) -> None:
     with suppress(OSError):  # A full disk or a closed pipe must not stop the service.
-        sys.stderr.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE).decode())
+        sys.stderr.write(b"\n".join([*map(orjson.dumps, lines), b""]).decode())
 
 
 def log_failure(event: str, error: BaseException, **fields: Any) -> None:

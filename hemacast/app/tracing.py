@@ -1,5 +1,6 @@
 """Gives each request an id, a log line and a timing, and keeps crashes from leaking data."""
 
+import asyncio
 import random
 import time
 
@@ -9,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hemacast.app import metrics
 from hemacast.app.problems import problem_response
-from hemacast.logs import log_event, log_failure
+from hemacast.logs import log_events, log_failure
 from hemacast.models.errors import Cause
 
 _ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
@@ -24,6 +25,7 @@ def internal_error(scope: Scope) -> Response:
 class Tracing:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._finished: list[tuple[Scope, int, float]] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -48,17 +50,30 @@ class Tracing:
             log_failure("request_failed", error, request_id=request_id)
             if not status:
                 await internal_error(scope)(scope, receive, send_with_id)
-        seconds = time.perf_counter() - started
-        # The route's template: the path itself may hold anything.
-        route, caller = scope.get("route"), scope.get("caller")
-        matched = route is not None and status != 405
-        name = f"{scope['method']} {getattr(route, 'path', '')}" if matched else "other"
-        metrics.request_timer(name, status).observe(seconds)
-        log_event(
-            "request",
-            request_id=request_id,
-            route=name,
-            status=status,
-            ms=round(seconds * 1000, 1),
-            caller=caller and caller.id,
-        )
+        if not self._finished:
+            asyncio.get_running_loop().call_soon(self._report)
+        self._finished.append((scope, status, time.perf_counter() - started))
+
+    def _report(self) -> None:
+        """The requests that finished in one turn of the event loop share one write."""
+        finished, self._finished = self._finished, []
+        lines, now = [], time.time()
+        for scope, status, seconds in finished:
+            # The route's template: the path itself may hold anything.
+            route, caller = scope.get("route"), scope.get("caller")
+            matched = route is not None and status != 405
+            name = f"{scope['method']} {getattr(route, 'path', '')}" if matched else "other"
+            metrics.request_timer(name, status).observe(seconds)
+            lines.append(
+                {
+                    "time": now,
+                    "level": "info",
+                    "event": "request",
+                    "request_id": scope["request_id"],
+                    "route": name,
+                    "status": status,
+                    "ms": int(seconds * 10_000) / 10,
+                    "caller": caller and caller.id,
+                }
+            )
+        log_events(lines)

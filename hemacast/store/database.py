@@ -18,11 +18,13 @@ _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 _UNAVAILABLE = "The database is unreachable, busy or full, so nothing was done. Try again."
 _POSTGRES_READ_ONLY = "25006"  # a standby, or a managed server that is short of space
 _SQLITE_PRAGMAS = (
+    "page_size=16384",  # An answer is about 2 KB, and would leave half of a 4 KB page empty.
     "journal_mode=WAL",
     "synchronous=FULL",
     "foreign_keys=ON",
     "secure_delete=ON",
     "journal_size_limit=67108864",
+    "wal_autocheckpoint=200",  # A checkpoint stalls one commit, so each is kept short.
 )
 _SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _STATEMENT_SECONDS = 30

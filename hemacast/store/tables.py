@@ -146,7 +146,8 @@ predictions = sa.Table(
     _required("caller_id", sa.Text),
     _required("caller", sa.Text),
     _required("channel", sa.Text),
-    sa.Column("patient_id", sa.Text, index=True),
+    # Not indexed: that would double the pages of each commit, for the sake of a rare erasure.
+    sa.Column("patient_id", sa.Text),
     _required("result", sa.Text),
     sa.Column("probability", sa.Float),
     sa.Column("superseded_by", sa.Text),

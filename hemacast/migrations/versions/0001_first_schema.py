@@ -64,7 +64,6 @@ def upgrade() -> None:
         sa.Column("answer", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_predictions")),
     )
-    op.create_index(op.f("ix_predictions_patient_id"), "predictions", ["patient_id"], unique=False)
     op.create_index(
         op.f("ix_predictions_task_version_id"),
         "predictions",
