@@ -18,7 +18,7 @@ from tests.support.synthetic import SURVIVAL, cohort_csv
 
 def _history(months: int) -> list[dict]:
     """A blood count in each month."""
-    whens = [f"{2000 + n // 12}-{n % 12 + 1:02}-10T08:30:00Z" for n in range(months)]
+    whens = [f"{2024 - n // 12}-{n % 12 + 1:02}-10T08:30:00Z" for n in range(months)]
     return [result for when in whens for result in messages.observations(when=when)]
 
 

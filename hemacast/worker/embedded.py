@@ -29,9 +29,9 @@ def embedded_worker() -> Iterator[None]:
 def _supervise(stopping: threading.Event) -> None:
     command = [sys.executable, "-m", "hemacast", "worker", "--embedded"]
     while not stopping.is_set():
-        # In a session of its own, Ctrl-C reaches it only through this supervisor.
+        # Ctrl-C reaches its group only through here. A new session would escape its niceness.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0
         ) as worker:
             while worker.poll() is None and not stopping.wait(0.2):
                 pass

@@ -2,7 +2,8 @@
 
 import csv
 import gc
-import sys
+import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,18 +46,24 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
         audit.record(connection, operator(), "table.predict", **run)
 
     classes = _listed_classes(release)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
     shares = [f"p_{name}" for name in classes]
-    writer.writerow(["row", "result", "probability", "likelihood_ratio", *shares, "error"])
+    _print_rows([["row", "result", "probability", "likelihood_ratio", *shares, "error"]])
     critical = []
     for start in range(0, len(panels), _ROWS_AT_ONCE):
         judged = judge(release, panels[start : start + _ROWS_AT_ONCE], explain=False)
         numbered = list(enumerate(judged, start + 1))
-        writer.writerows([row, *_cells(one, classes)] for row, one in numbered)
+        _print_rows([row, *_cells(one, classes)] for row, one in numbered)
         critical += [row for row, one in numbered if _is_critical(one)]
     if critical:
         rows = ", ".join(map(str, critical[:50])) + (" ..." if len(critical) > 50 else "")
         click.echo(f"{len(critical)} rows have critical values and need review: {rows}", err=True)
+
+
+def _print_rows(rows: Iterable[list[Any]]) -> None:
+    """In one write, even where standard output is unbuffered."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    click.echo(text.getvalue(), nl=False)
 
 
 def _listed_classes(release: "Release") -> list[str]:
