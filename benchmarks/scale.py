@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import orjson
@@ -16,7 +17,7 @@ from benchmarks.sites import PREDICT, activate_survival_model, checked, panels, 
 from benchmarks.timing import median_ms, seconds
 from hemacast.store import predictions
 from hemacast.store.ids import new_ids
-from hemacast.store.predictions import NewPrediction
+from hemacast.store.predictions import PredictionRow
 from tests.support.servers import Postgres, Redis, wait_for
 from tests.support.sites import HEMACAST, Site, finished, submit
 from tests.support.synthetic import SURVIVAL, cohort_csv
@@ -89,13 +90,16 @@ def bulk() -> None:
                 for name, rate in rates.items()
             ],
         )
+        status = Path(f"/proc/{server.popen.pid}/status").read_text()
+        peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        print(f"\nThe API process peaked at {peak:.0f} MB.")
 
 
 def _store_a_million(site: Site, prediction_id: str) -> None:
     for _ in range(100):
         with site.database.write() as connection:
             row = predictions.get_prediction(connection, prediction_id)
-            first = NewPrediction(*(row[name] for name in NewPrediction._fields))
+            first = PredictionRow(*(row[name] for name in PredictionRow._fields))
             copies = [first._replace(id=id, patient_id=id[-8:]) for id in new_ids(10_000)]
             predictions.add_predictions(connection, copies)
 

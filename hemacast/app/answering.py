@@ -1,7 +1,7 @@
 """Assessing panels and putting the answers on record. Every way in ends here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,16 +13,29 @@ from hemacast.app.releases import Releases
 from hemacast.models.assessment import Answer, assess
 from hemacast.models.errors import Cause, Conflict, InvalidInput, Refusal
 from hemacast.models.labs.panel import Panel
+from hemacast.models.release import Release
 from hemacast.store import predictions, receipts, tallies
 from hemacast.store.database import Database, transaction
 from hemacast.store.ids import new_ids
 from hemacast.store.keys import Caller
-from hemacast.store.predictions import NewPrediction
+from hemacast.store.predictions import PredictionRow
+
+_PANELS_AT_ONCE = 200
 
 
 class Reply(NamedTuple):
-    answer: Answer
-    json: bytes  # as stored
+    """Holds the answer only as bytes, which take a fifth of the memory."""
+
+    row: PredictionRow
+
+    @property
+    def json(self) -> bytes:
+        return self.row.answer
+
+    @property
+    def answer(self) -> Answer:
+        answer: Answer = orjson.loads(self.row.answer)
+        return answer
 
 
 Replies = list[Reply | InvalidInput]
@@ -76,10 +89,13 @@ class Answering:
                     results[position] = refusal
                 continue
             panels = [panel for position in positions for panel in orders[position].panels]
-            answers = assess(release, panels, explain)
-            replies = map(_reply, new_ids(len(panels)), panels, answers)
+            answers = _in_slices(release, panels, explain)
+            ids = iter(new_ids(len(panels)))
             for position in positions:
-                results[position] = [next(replies) for _ in orders[position].panels]
+                order = orders[position]
+                results[position] = [
+                    _reply(order, next(ids), panel, next(answers)) for panel in order.panels
+                ]
         return results
 
 
@@ -87,7 +103,7 @@ def _record(
     connection: sa.Connection, orders: Sequence[Order], results: list[Replies | Refusal]
 ) -> tallies.Counts:
     """Store the new answers. An order that was answered before has its result replaced."""
-    rows: list[NewPrediction] = []
+    rows: list[PredictionRow] = []
     counts: tallies.Counts = Counter()
     repeats = set()
     for position, order in enumerate(orders):
@@ -109,43 +125,48 @@ def _is_new(connection: sa.Connection, receipt: Receipt, result: Replies | Refus
     """Claims the receipt. An order that got no answer at all leaves it unused."""
     if isinstance(result, Refusal) or not any(isinstance(one, Reply) for one in result):
         return receipts.find_receipt(connection, receipt.id) is None
-    entries = [one.answer["id"] if isinstance(one, Reply) else one.causes for one in result]
+    entries = [one.row.id if isinstance(one, Reply) else one.causes for one in result]
     return receipts.add_receipt(connection, *receipt, entries)
 
 
+def _in_slices(
+    release: Release, panels: Sequence[Panel | InvalidInput], explain: bool
+) -> Iterator[Answer | InvalidInput]:
+    for start in range(0, len(panels), _PANELS_AT_ONCE):
+        yield from assess(release, panels[start : start + _PANELS_AT_ONCE], explain)
+
+
 def _reply(
-    prediction_id: str, panel: Panel | InvalidInput, answer: Answer | InvalidInput
+    order: Order, prediction_id: str, panel: Panel | InvalidInput, answer: Answer | InvalidInput
 ) -> Reply | InvalidInput:
     if isinstance(answer, InvalidInput):
         return answer
     assert isinstance(panel, Panel)
-    answer = {"id": prediction_id, "patient_id": panel.patient_id, **answer}
-    return Reply(answer, orjson.dumps(answer))
+    body = orjson.dumps({"id": prediction_id, "patient_id": panel.patient_id, **answer})
+    row = PredictionRow(
+        prediction_id,
+        order.task,
+        answer["model"]["version"],
+        order.caller.id,
+        order.caller.name,
+        order.channel,
+        panel.patient_id,
+        answer["result"],
+        answer["probability"],
+        bytes(memoryview(body)),  # orjson's own buffer is several times the size of its content
+    )
+    return Reply(row)
 
 
 def _collect(
-    order: Order, result: Replies | Refusal, rows: list[NewPrediction], counts: tallies.Counts
+    order: Order, result: Replies | Refusal, rows: list[PredictionRow], counts: tallies.Counts
 ) -> None:
     for reply in result if isinstance(result, list) else [result]:
         if isinstance(reply, Refusal):
             counts[order.task, "refusal", reply.code] += 1
-            continue
-        answer = reply.answer
-        counts[order.task, "result", answer["result"]] += 1
-        rows.append(
-            NewPrediction(
-                answer["id"],
-                order.task,
-                answer["model"]["version"],
-                order.caller.id,
-                order.caller.name,
-                order.channel,
-                answer["patient_id"],
-                answer["result"],
-                answer["probability"],
-                reply.json,
-            )
-        )
+        else:
+            counts[order.task, "result", reply.row.result] += 1
+            rows.append(reply.row)
 
 
 def replay(connection: sa.Connection, receipt: Receipt) -> Replies | Refusal | None:
@@ -157,13 +178,13 @@ def replay(connection: sa.Connection, receipt: Receipt) -> Replies | Refusal | N
         message = "This idempotency key or message id was already used for a different request."
         return InvalidInput("key_reused", message)
     ids = [entry for entry in stored["entries"] if isinstance(entry, str)]
-    answers = predictions.stored_answers(connection, ids)
+    answers = predictions.find_predictions(connection, ids)
 
     def recall(entry: Any) -> Reply | InvalidInput:
         if not isinstance(entry, str):
             return InvalidInput.of([Cause(*cause) for cause in entry])
         if entry not in answers:
             return InvalidInput("prediction_erased", "This prediction has since been erased.")
-        return Reply(orjson.loads(answers[entry]), answers[entry])
+        return Reply(answers[entry])
 
     return [recall(entry) for entry in stored["entries"]]

@@ -10,7 +10,7 @@ from hemacast.store.database import Record, all_records, columns_except, one_rec
 from hemacast.store.tables import now, predictions
 
 
-class NewPrediction(NamedTuple):
+class PredictionRow(NamedTuple):
     id: str
     task: str
     version: int
@@ -23,11 +23,11 @@ class NewPrediction(NamedTuple):
     answer: bytes
 
 
-_INSERT = direct.insert_sql(predictions, [*NewPrediction._fields, "created_at"])
+_INSERT = direct.insert_sql(predictions, [*PredictionRow._fields, "created_at"])
 _IDS_AT_ONCE = 500
 
 
-def add_predictions(connection: sa.Connection, rows: Sequence[NewPrediction]) -> None:
+def add_predictions(connection: sa.Connection, rows: Sequence[PredictionRow]) -> None:
     created_at = direct.stored_time(connection, now())
     direct.execute_many(connection, _INSERT, [(*row, created_at) for row in rows])
 
@@ -37,12 +37,12 @@ def get_prediction(connection: sa.Connection, prediction_id: str) -> Record:
     return one_record(connection, query, "prediction")
 
 
-def stored_answers(connection: sa.Connection, ids: Sequence[str]) -> dict[str, bytes]:
-    """The JSON of those that have not been erased."""
-    query = sa.select(predictions.c.id, predictions.c.answer)
+def find_predictions(connection: sa.Connection, ids: Sequence[str]) -> dict[str, PredictionRow]:
+    """Those that have not been erased."""
+    query = sa.select(*(predictions.c[name] for name in PredictionRow._fields))
     chunks = (ids[start : start + _IDS_AT_ONCE] for start in range(0, len(ids), _IDS_AT_ONCE))
     found = (connection.execute(query.where(predictions.c.id.in_(chunk))) for chunk in chunks)
-    return {prediction_id: answer for rows in found for prediction_id, answer in rows}
+    return {row.id: PredictionRow(*row) for rows in found for row in rows}
 
 
 def list_predictions(

@@ -149,9 +149,9 @@ def test_a_synthetic_model_answers_only_in_the_demo(make_app):
 
 
 def test_a_bad_row_of_a_batch_fails_alone(app):
-    panels = [EXAMPLE, EXAMPLE | {"hemoglobin": 140}, 7, *[HEALTHY] * 50]
+    panels = [EXAMPLE, EXAMPLE | {"hemoglobin": 140}, 7, *[HEALTHY] * 450]
     batch = app.client.post(f"{ROUTE}/batch", json={"panels": panels}).json()
-    assert (batch["answered"], batch["refused"]) == (51, 2)
+    assert (batch["answered"], batch["refused"]) == (451, 2)
     first, second, _, fourth, *_ = batch["results"]
     assert second["error"]["code"] == "unit_needed"
     for row, panel in ((first, EXAMPLE), (fourth, HEALTHY)):

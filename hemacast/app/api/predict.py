@@ -2,10 +2,12 @@
 
 import asyncio
 import hashlib
+from collections.abc import AsyncIterator
 from typing import Any
 
 import orjson
 from fastapi import Request, Response
+from starlette.responses import StreamingResponse
 from starlette.routing import BaseRoute
 
 from hemacast.app import limits
@@ -26,6 +28,7 @@ router = guarded_router("client", "Predict")
 batch_router = guarded_router("client", "Predict in batches")
 SINGLE_ROUTES: dict[str, tuple[str, BaseRoute]] = {}  # by path: the task, and its route
 
+_ROWS_A_PIECE = 200
 _JSON = "application/json"
 # In place of a generated example, which a clinician could take for the patient's answer.
 _NOT_AN_ANSWER = {"summary": "Your answer appears under Server response. Schema lists its fields."}
@@ -69,19 +72,25 @@ def _read_batch(body: bytes) -> tuple[list[Panel | InvalidInput], bool]:
     if len(batch["panels"]) > limits.BATCH_PANELS:
         message = f"A batch holds at most {limits.BATCH_PANELS:,} panels."
         raise TooLarge("too_many_panels", message, "panels")
-    return [_panel_or_refusal(fields) for fields in batch["panels"]], explain
+    panels = batch["panels"]
+    for position, fields in enumerate(panels):  # In place, which frees each as it is read.
+        panels[position] = _panel_or_refusal(fields)
+    return panels, explain
 
 
-def _write_batch(replies: Replies) -> bytes:
-    rows = [
-        reply.json
-        if isinstance(reply, Reply)
-        else orjson.dumps({"error": problem_document(422, reply.causes)})
-        for reply in replies
-    ]
+async def _write_batch(replies: Replies) -> AsyncIterator[bytes]:
+    """In pieces, so that a large reply is not held in memory a second time."""
     answered = sum(isinstance(reply, Reply) for reply in replies)
-    counts = answered, len(rows) - answered
-    return b'{"answered":%d,"refused":%d,"results":[%b]}' % (*counts, b",".join(rows))
+    yield b'{"answered":%d,"refused":%d,"results":[' % (answered, len(replies) - answered)
+    for start in range(0, len(replies), _ROWS_A_PIECE):
+        rows = [
+            reply.json
+            if isinstance(reply, Reply)
+            else orjson.dumps({"error": problem_document(422, reply.causes)})
+            for reply in replies[start : start + _ROWS_A_PIECE]
+        ]
+        yield b"," * (start > 0) + b",".join(rows)
+    yield b"]}"
 
 
 def _documented(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, Any]:
@@ -131,7 +140,7 @@ def _add_routes(task: Task) -> None:
         read, explain = await loop.run_in_executor(desk.batches, _read_batch, body)
         receipt = _receipt(request, body)
         order = Order(task.name, read, caller_of(request), "batch", explain, receipt)
-        return Response(_write_batch(await desk.answer(order)), media_type=_JSON)
+        return StreamingResponse(_write_batch(await desk.answer(order)), media_type=_JSON)
 
 
 for _task in all_tasks().values():

@@ -71,7 +71,7 @@ async def _answer(request: Request, task: Task, typed: Mapping[str, str]) -> Res
         critical = [cause.message for cause in refusal.causes if cause.code in CRITICAL_CODES]
         to_fix = [cause for cause in refusal.causes if cause.code not in CRITICAL_CODES]
         return await run_in_threadpool(_form, request, task, typed, refusal.of(to_fix), critical)
-    return redirect(f"/assessments/{reply.answer['id']}")
+    return redirect(f"/assessments/{reply.row.id}")
 
 
 def _form(

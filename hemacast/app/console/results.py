@@ -34,9 +34,9 @@ def stored_assessment(service: Service, prediction_id: str) -> Record:
 def recent_assessments(service: Service, limit: int, before: str | None = None) -> list[Record]:
     with service.database.read() as connection:
         rows = predictions.list_predictions(connection, limit, before)
-        answers = predictions.stored_answers(connection, [row["id"] for row in rows])
+        answers = predictions.find_predictions(connection, [row["id"] for row in rows])
     return [
-        row | {"shown": Explanation(orjson.loads(answers[row["id"]]))}
+        row | {"shown": Explanation(orjson.loads(answers[row["id"]].answer))}
         for row in rows
         if row["id"] in answers
     ]

@@ -62,9 +62,7 @@ def _attempt(service: Service, task: Task, caller: Caller, message: Message, oru
     reading = revision.reading()
 
     def also_store(connection: sa.Connection, answered: Replies) -> None:
-        revision.store(
-            connection, answered[0].answer["id"] if isinstance(answered[0], Reply) else None
-        )
+        revision.store(connection, answered[0].row.id if isinstance(answered[0], Reply) else None)
 
     # An engine that resends may stamp the header anew, so only what follows it is compared.
     content = digest([segment.line for segment in message.segments])
@@ -85,7 +83,7 @@ def _attempt(service: Service, task: Task, caller: Caller, message: Message, oru
             ]
             raise type(reply).of([*reply.causes, *withdrawn])
     with service.database.read() as connection:
-        stands = lab_orders.successor_of(connection, reply.answer["id"]) is None
+        stands = lab_orders.successor_of(connection, reply.row.id) is None
     return replies.results(message, oru, reply.answer, stands)
 
 
