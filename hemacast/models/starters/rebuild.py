@@ -1,7 +1,6 @@
 """Rebuilds the starter models from the public cohorts: `make starters`."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from hemacast.models.artifact import dump_model
@@ -41,12 +40,10 @@ def anemia_starter(folder: Path) -> Starter:
     }
     files = [_file(folder / name, meaning) for name, meaning in _OTHER_MEANS.items()]
     study = train(Recipe.of(task, None, options), _read(task, *files), "public-cohort")
-    # Only one cohort has children, and it tested them for thalassemia alone.
-    model = replace(study.model, youngest_age=15.0)
-    validation = validate(task, model, _read(task, _file(folder / "anemia-nhanes.csv")))
+    validation = validate(task, study.model, _read(task, _file(folder / "anemia-nhanes.csv")))
     return Starter(
-        dump_model(model),
-        build_card(replace(study, model=model)),
+        dump_model(study.model),
+        build_card(study),
         "Kilicarslan, Celik and Sahin (doi 10.17632/dt89jydgnv.1), with Ghosh's HPLC data",
         validation | {"cohort_name": "CDC NHANES 2001-2002"},
     )
