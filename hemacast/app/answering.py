@@ -114,7 +114,7 @@ def _record(
     predictions.add_predictions(connection, rows)
     for position, order in enumerate(orders):
         if order.receipt and position in repeats:
-            results[position] = replay(connection, order.receipt) or []
+            results[position] = _replay(connection, order.receipt)
         elif order.also_store and isinstance(result := results[position], list):
             order.also_store(connection, result)
     tallies.add_counts(connection, counts)
@@ -169,11 +169,10 @@ def _collect(
             rows.append(reply.row)
 
 
-def replay(connection: sa.Connection, receipt: Receipt) -> Replies | Refusal | None:
-    """What an earlier order with this receipt was answered with, if there was one."""
+def _replay(connection: sa.Connection, receipt: Receipt) -> Replies | Refusal:
+    """What the earlier order with this receipt was answered with."""
     stored = receipts.find_receipt(connection, receipt.id)
-    if stored is None:
-        return None
+    assert stored is not None  # receipts are never deleted
     if stored["request_hash"] != receipt.request_hash:
         message = "This idempotency key or message id was already used for a different request."
         return InvalidInput("key_reused", message)

@@ -3,13 +3,13 @@
 It takes a small body from a key that was just verified. Anything else goes to the route itself.
 """
 
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hemacast.app.api.predict import SINGLE_ROUTES, single_order
 from hemacast.app.desk import only_reply
 from hemacast.app.limits import SMALL_BODY
-from hemacast.app.problems import problem_response, status_of
+from hemacast.app.problems import refusal_response
 from hemacast.app.service import Service
 from hemacast.models.errors import Refusal
 
@@ -42,7 +42,7 @@ class Express:
             self._callers.throttle(caller)
             answer = only_reply(await self._desk.queue(single_order(task, body, caller))).json
         except Refusal as refusal:
-            await problem_response(status_of(refusal), refusal.causes)(scope, receive, send)
+            await refusal_response(Request(scope), refusal)(scope, receive, send)
             return
         length = (b"content-length", b"%d" % len(answer))
         await send({"type": "http.response.start", "status": 200, "headers": [_JSON, length]})

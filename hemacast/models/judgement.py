@@ -11,11 +11,12 @@ from hemacast.models.labs.panel import Panel
 from hemacast.models.release import Release
 from hemacast.models.scoring import Score, score
 from hemacast.models.tasks.declaration import ADULT_AGE, MAX_MISSING_SHARE, Case, Finding
+from hemacast.models.tasks.wording import withhold_reassurance
 
 _REASSURING = ("low", "none", "not_suspected")
 _OVERRULED = (
-    "The result is undetermined: no reassurance can be given beside that finding. "
-    "The figures that follow may be far too reassuring."
+    "no reassurance can be given beside that finding. "
+    "The figures that follow may be far too reassuring"
 )
 
 
@@ -93,7 +94,7 @@ def _judge(release: Release, panel: Panel, score: Score) -> Judgement:
     case = Case(panel.values, score.probabilities, score.call, release.model)
     finding, critical = release.task.interpret(case), critical_findings(panel.values)
     if critical and finding.result in _REASSURING:
-        finding.result, finding.headline = "undetermined", _OVERRULED
+        withhold_reassurance(finding, _OVERRULED)
     return Judgement(panel, finding, score, critical)
 
 

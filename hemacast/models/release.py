@@ -37,7 +37,7 @@ class Release:
 
     @cached_property
     def youngest_age(self) -> float:
-        return max(self.model.youngest_age, self.task.youngest_age)
+        return self.task.youngest_for(self.model)
 
     @cached_property
     def description(self) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def build_card(study: Study) -> dict[str, Any]:
                 "inputs": model.inputs,
                 "classes": model.classes,
                 "threshold": model.threshold,
-                "youngest_age": max(model.youngest_age, task.youngest_age),
+                "youngest_age": task.youngest_for(model),
                 "chosen": study.fit.chosen,
                 "seed": study.recipe.task_options.seed,
                 "cohort_hash": model.cohort_hash,

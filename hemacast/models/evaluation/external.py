@@ -92,7 +92,7 @@ def _select(task: Task, model: Model, cohort: Cohort, horizon: float | None) -> 
     if not outcome.known(cohort, outcome.classes, horizon).any():
         columns = outcome.label.name if isinstance(outcome, Labelled) else "follow_up and died"
         raise InvalidInput("no_outcome", f"The cohort has no usable outcome: it needs {columns}.")
-    youngest = max(model.youngest_age, task.youngest_age)
+    youngest = task.youngest_for(model)
     too_young = cohort.column("age") < youngest
     if too_young.all():
         message = f"The model answers from age {youngest:g}, and everyone here is younger."

@@ -92,6 +92,10 @@ class Task:
         also = [name for name in _NEVER_IMPUTED if name in used and name not in self.required]
         return (*self.required, *also)
 
+    def youngest_for(self, model: Model) -> float:
+        """The lowest age that both this task's rules and `model` can assess."""
+        return max(model.youngest_age, self.youngest_age)
+
     def option_schemas(self, method: Method[Any]) -> dict[str, Any]:
         """The JSON Schema of each option of this task with `method`."""
         options: type[MethodOptions] = method.options
