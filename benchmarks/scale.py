@@ -1,56 +1,20 @@
-"""Large cohorts, large tables, a million stored predictions, and several workers."""
+"""Large tables, and a million stored predictions."""
 
-import os
-import subprocess
 import sys
-import time
-from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import orjson
 
-from benchmarks.cohorts import cohort_path
 from benchmarks.feed import store_copies
 from benchmarks.load import load
 from benchmarks.report import print_table
 from benchmarks.sites import PREDICT, activate_survival_model, checked, panels, throwaway_site
 from benchmarks.timing import median_ms, seconds
-from tests.support.servers import Postgres, Redis, wait_for
-from tests.support.sites import HEMACAST, Site, finished, submit
+from tests.support.servers import wait_for
+from tests.support.sites import submit
 from tests.support.synthetic import SURVIVAL, cohort_csv
 
 _ROWS = 100_000
-
-
-def _train(site: Site, cohort) -> list[str]:
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([*HEMACAST, "train", SURVIVAL, cohort], env=site.env, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return [f"{time.perf_counter() - started:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
-
-
-def _ten_times(cohort, copy) -> None:
-    """Ten copies with the blood values jittered by 1%, so that no two rows are the same."""
-    header, *rows = [line.split(",") for line in cohort.read_text().splitlines()]
-    noise = iter(np.random.default_rng(0).normal(1, 0.01, 10 * len(rows) * 12).tolist())
-    jittered = [
-        [cell and f"{float(cell) * next(noise):.4g}" for cell in row[:12]] + row[12:]
-        for row in rows * 10
-    ]
-    copy.write_text("\n".join(map(",".join, [header, *jittered])))
-
-
-def training() -> None:
-    with throwaway_site() as site:
-        adults, large = cohort_path("survival-nhanes-adults.csv"), site.folder / "large.csv"
-        _ten_times(adults, large)
-        files = {"1,478": cohort_path("survival-nhanes-cancer.csv"), "17,586": adults}
-        _train(site, files["1,478"])  # Compiles the numba functions.
-        rows = ([size, *_train(site, file)] for size, file in (files | {"175,860": large}).items())
-        print_table("hemacast train, with evaluation and card", ["Rows", "Seconds", "MB"], rows)
 
 
 def bulk() -> None:
@@ -121,33 +85,7 @@ def growth() -> None:
         print_table("Serving as the site grows", header, states())
 
 
-def workers() -> None:
-    redis = Redis()
-    with closing(Postgres()) as postgres:
-        settings = {"database_url": postgres.new_database(), "broker_url": redis.url}
-        with throwaway_site(**settings, training_threads=1) as site:
-            server, cohort = site.serve(), cohort_csv(SURVIVAL, 1000)
-            http = site.http(server)
-
-            def run(count: int) -> None:
-                for job in [submit(http, SURVIVAL, cohort) for _ in range(count)]:
-                    assert finished(http, job)["state"] == "succeeded"
-
-            times = []
-            for _ in range(2):
-                site.worker()
-                run(4)
-                times.append(seconds(lambda: run(12)))
-            rows = [[n, f"{t:.1f}", f"{times[0] / t:.2f}x"] for n, t in enumerate(times, 1)]
-            title = "Twelve jobs on Redis and PostgreSQL, one thread for each worker"
-            print_table(title, ["Workers", "Seconds", "Speed"], rows)
-            activate_survival_model(site)
-            rate, _, p99 = load(server.url + PREDICT, panels(200), site.admin_key)
-            print(f"\nOn PostgreSQL: {rate:,.0f} predictions a second, p99 {p99:.1f} ms.")
-    redis.stop()
-
-
 if __name__ == "__main__":
-    for part in (training, bulk, growth, workers):
+    for part in (bulk, growth):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
