@@ -37,7 +37,12 @@ def table_flags(command: Command) -> Command:
         click.option("--where", multiple=True, help='Keep only such rows, as "age>=18".'),
         click.option("--window-days", type=int, help="How far before the baseline results count."),
         click.option("--days-after", type=int, help="How long after the baseline blood may be."),
-        click.option("--trust", "trusted", multiple=True, help="An input known at the baseline."),
+        click.option(
+            "--trust",
+            "trusted",
+            multiple=True,
+            help="A column that is true, though it looks wrong.",
+        ),
         click.option("--stars", help='What *9 and **9 mean, as "<,>".'),
         click.option("--header-row", type=int, help="The row of column names, or 0 for none."),
         click.option("--sheet", help="The Excel sheet to read."),

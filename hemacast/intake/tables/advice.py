@@ -28,6 +28,11 @@ def setting(flag: str, label: str) -> str:
     return either(flag, f'the setting "{label}"')
 
 
+def vouching(name: str) -> str:
+    """How to say that a part of the outcome is right, though it looks wrong."""
+    return setting(f"--trust {name}", f"True as it stands: {name}")
+
+
 def column_control(name: str, header: str = "HEADER") -> str:
     return either(f'--column "{header}={name}"', f'{name} in the column\'s "Read as" menu')
 

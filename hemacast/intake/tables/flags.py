@@ -14,6 +14,7 @@ from hemacast.intake.tables.filters import RowFilter
 from hemacast.intake.tables.headers import is_known_name, takes_unit
 from hemacast.intake.tables.levels import allows_sets, level_named
 from hemacast.intake.tables.options import IGNORE, MISSING, TableOptions
+from hemacast.intake.tables.roles import trustable
 from hemacast.labs.analyte import Choice, Quantity
 from hemacast.labs.values import read_choice, split_measurement, to_standard
 from hemacast.models.tasks.declaration import Task
@@ -59,9 +60,9 @@ class Flags:
                 self.filters.append(RowFilter.parse(place, text))
             except InvalidInput as refusal:
                 self.causes += refusal.causes
-        if not set(options.trusted).issubset(task.inputs):
+        if not set(options.trusted).issubset(trustable(task)):
             control = either("--trust", "Known at the baseline")
-            message = f"{control} takes only: {', '.join(task.inputs)}."
+            message = f"{control} takes only: {', '.join(trustable(task))}."
             self.causes.append(Cause("unknown_name", message, "trusted"))
 
     def unit_of(self, name: str) -> str | None:

@@ -25,6 +25,7 @@ from hemacast.intake.tables.panels import check_for_scoring
 from hemacast.intake.tables.remembered import layout_key, with_remembered
 from hemacast.intake.tables.report import ColumnReport, FileReport, report_on_tests
 from hemacast.intake.tables.results import ResultTable
+from hemacast.intake.tables.roles import trustable
 from hemacast.intake.tables.table import Table
 from hemacast.intake.tables.vocabulary import mappable_names
 from hemacast.labs.numbers import parse_number
@@ -106,6 +107,7 @@ def _survey(extract: Extract, opened: Sequence[Opened]) -> Survey:
     task, options = context.task, context.options
     located = {extract.located(cause, file) for file in extract.files for cause in file.causes}
     refused = [cause.field for cause in causes if cause.code == "gives_outcome_away"]
+    refused += ["follow_up" for cause in causes if cause.code == "coded_time"]
     files = [
         _survey_file(one, [file for file in extract.files if file.number == one.number], report)
         for one, report in zip(opened, found.files, strict=True)
@@ -122,7 +124,7 @@ def _survey(extract: Extract, opened: Sequence[Opened]) -> Survey:
         outcome=found.outcome,
         notes=found.notes,
         names=list(dict.fromkeys([IGNORE, *mappable_names(task), *ROLES])),
-        suspects=[name for name in task.inputs if name in (*refused, *options.trusted)],
+        suspects=[name for name in trustable(task) if name in (*refused, *options.trusted)],
         options=options,
         other_labels={key: level for key, level in options.labels.items() if key not in in_menus},
         is_remembered=False,

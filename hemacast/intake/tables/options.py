@@ -87,7 +87,7 @@ class TableOptions(BaseModel):
         default_factory=list,
         max_length=100,
         description="Inputs that were known at the baseline, though they all but give the outcome "
-        "away (--trust name)",
+        "away, or follow_up or died if they are true though they look wrong (--trust name)",
     )
     stars: Annotated[list[Literal["<", ">", "="]], BeforeValidator(_split)] = Field(
         default_factory=list,

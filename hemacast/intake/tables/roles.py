@@ -47,6 +47,11 @@ def kept_inputs(task: Task) -> set[str]:
     return kept | {"wbc"} if kept.intersection(DIFFERENTIAL) else kept
 
 
+def trustable(task: Task) -> tuple[str, ...]:
+    """What a person may vouch for, when it looks wrong."""
+    return (*task.inputs, *(() if isinstance(task.outcome, Labelled) else ("follow_up", "died")))
+
+
 def spare_names(task: Task) -> set[str]:
     """What is read when scoring, though the model has no use for it: it may be critical."""
     measured = {name for name, kind in task.analytes.items() if isinstance(kind, Quantity)}

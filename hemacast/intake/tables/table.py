@@ -34,6 +34,7 @@ from hemacast.intake.tables.survival_columns import (
     survival_values,
     tell_times_apart,
 )
+from hemacast.intake.tables.time_codes import TIMES, check_time_codes
 from hemacast.intake.tables.unit_columns import gives_unit_of, with_units
 from hemacast.intake.tables.vocabulary import DATES, DIED_WITHIN, PATIENT_ID, SITE, UNIT_COLUMN
 from hemacast.labs.analyte import Choice, Quantity
@@ -266,9 +267,12 @@ class Table(FileColumns):
         )
         if birth and moment:
             derived["age"] = age_at(birth, moment)
-        return derived | survival_values(
-            {name: columns[name] for name in self._outcome & columns.keys()}
-        )
+        outcome = {name: columns[name] for name in self._outcome & columns.keys()}
+        if "follow_up" not in self.context.options.trusted:
+            for column in filter(None, map(outcome.get, TIMES)):
+                with self.checking(column):
+                    check_time_codes(column, outcome.get("died"))
+        return derived | survival_values(outcome)
 
 
 def _is_share(column: Column) -> bool:

@@ -192,3 +192,45 @@ def test_a_status_that_one_side_lacks_is_refused_and_one_missing_at_random_is_no
 def test_a_header_that_denies_the_event_needs_its_codes_explained():
     table = INPUTS | {"follow_up (months)": MONTHS, "never_died": DIED}
     assert "--label" in str(refusal(table, columns={"never_died": "died"}))
+
+
+@pytest.mark.parametrize(
+    ("unit", "scale", "code"),
+    [("days", 30.4375, 999), ("days", 30.4375, 9999), ("days", 30.4375, 5000), ("months", 1, 99)],
+)
+def test_a_code_for_a_survivors_time_to_death_is_refused_until_it_is_named(unit, scale, code):
+    death = [n or code for n in only(1, scale)]
+    table = INPUTS | {f"{unit}_to_death": death, f"{unit}_to_last_contact": only(0, scale)}
+    error = refusal(table)
+    assert (error.code, f"--missing {code}" in str(error)) == ("coded_time", True)
+    assert code in MONTHS or fingerprint(table, missing=[str(code)]) == WHOLE
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_code_for_an_unknown_follow_up_is_no_time(side):
+    def coded(count):
+        rows = np.flatnonzero(np.array(DIED) == side)[:count]
+        months = [999 if row in rows else n for row, n in enumerate(MONTHS)]
+        return INPUTS | {"follow_up (months)": months, "died": DIED}
+
+    assert refusal(coded(12)).code == "coded_time"
+    assert "not known" not in imported(coded(12), trusted=["follow_up"])[1].outcome
+    assert "2 not known" in imported(coded(2))[1].outcome
+
+
+def test_one_date_of_death_for_all_survivors_is_refused():
+    table = dated([0] * 200)
+    ends = zip(table["end_date"], table.pop("died"), strict=True)
+    table["death_date"] = [end if died else datetime.date(2020, 12, 31) for end, died in ends]
+    assert refusal(table).code == "coded_time"
+
+
+def test_times_that_many_really_share_are_no_code():
+    capped = {
+        "follow_up (months)": np.minimum(MONTHS, 60),
+        "died": [died * (n < 60) for n, died in zip(MONTHS, DIED, strict=True)],
+    }
+    quarterly = {"follow_up (months)": [n // 3 * 3 for n in MONTHS], "died": DIED}
+    yearly = {"follow_up (years)": [n // 12 for n in MONTHS], "died": DIED}
+    for outcome in (capped, quarterly, yearly):
+        assert "not known" not in imported(INPUTS | outcome)[1].outcome
