@@ -11,6 +11,7 @@ from hemacast.errors import Cause
 from hemacast.intake.tables.advice import (
     column_control,
     setting,
+    vouching,
 )
 from hemacast.intake.tables.column import listed_rows
 from hemacast.intake.tables.survival_columns import sampled_late
@@ -27,6 +28,7 @@ _PLAIN_LOSS_GAP = 0.5  # too wide for chance in any cohort that is large enough 
 _MIN_PER_GROUP = 20
 _MAX_UNKNOWN_SHARE = 0.1
 _MAX_UNKNOWN_BIAS = 0.05  # in the share who died
+_LEAST_SURVIVORS = 0.05  # of a table of outcomes that leaves patients with results out
 _MAX_ROWS = 20_000  # more would change no verdict
 _HORIZONS = (6, 12, 60)
 _NAMED_AUC, _REFUSED_AUC = 0.93, 0.98
@@ -51,6 +53,23 @@ def set_aside_late_blood(table: Table) -> None:
         f"{setting('--days-after', 'Days after')}."
     )
     table.file_causes.append(Cause("sampled_after_baseline", message, "days_after"))
+
+
+def only_deaths(cohort: Cohort, strangers: int, trusted: Collection[str]) -> list[Cause]:
+    """Refuse a register of deaths. `strangers` have results, and are not in it."""
+    died = cohort.column("died")
+    deaths, survivors = int((died == 1).sum()), int((died == 0).sum())
+    drops_many = strangers > max(_FEW, _LEAST_SURVIVORS * deaths)
+    least = _LEAST_SURVIVORS * (deaths + survivors) if drops_many else 1
+    if deaths < _MIN_PER_GROUP or survivors >= least or "died" in trusted:
+        return []
+    dropped = f", and {strangers:,} patients with results are not in it" if strangers else ""
+    message = (
+        f"{deaths:,} of the {deaths + survivors:,} patients in the table of outcomes "
+        f"died{dropped}. Leaving out the survivors would make the risk too high. Add each of them, "
+        f"with their last contact. If none is left out, say so with {vouching('died')}."
+    )
+    return [Cause("only_deaths", message, "died")]
 
 
 def one_sided_follow_up(cohort: Cohort) -> list[Cause]:

@@ -72,8 +72,13 @@ class Draft:
         self.cohort = None if extract.causes else self._stacked()
         if self.cohort is not None:
             self.report.outcome = outcome_in_words(task, self.cohort)
-            causes, notes = bias.giveaways(task, self.cohort, extract.context.options.trusted)
-            gaps = bias.one_sided_follow_up(self.cohort) or bias.one_sided_status(task, self.cohort)
+            trusted = extract.context.options.trusted
+            causes, notes = bias.giveaways(task, self.cohort, trusted)
+            gaps = (
+                bias.one_sided_follow_up(self.cohort)
+                or bias.one_sided_status(task, self.cohort)
+                or bias.only_deaths(self.cohort, extract.tables[0].strangers, trusted)
+            )
             self.causes += [*gaps, *causes]
             self.report.notes += notes
 

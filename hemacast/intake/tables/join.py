@@ -54,6 +54,7 @@ class Join:
         self._days = default if context.options.window_days is None else context.options.window_days
         self.causes: list[Cause] = []
         self.notes: list[str] = []
+        self.strangers = 0  # patients with results who are not in the table, in the fullest file
         numbers: dict[str, int] = {}
         self._patients = np.array([numbers.setdefault(one, len(numbers)) for one in ids], np.int64)
         numbers.pop("", None)
@@ -66,6 +67,7 @@ class Join:
     def _add_results(self, table: ResultTable, numbers: dict[str, int]) -> None:
         known = _numbered(table.ids, numbers)
         strangers = sum(bool(one) for one in table.ids) - int((known != NONE).sum())
+        self.strangers = max(self.strangers, strangers)
         if strangers and (known == NONE).all():
             message = "No patient id in it is in the table of outcomes. Map the same id in both."
             table.file_causes.append(Cause("no_common_patients", message, "patient_id"))

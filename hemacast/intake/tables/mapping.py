@@ -106,7 +106,9 @@ def _survey(extract: Extract, opened: Sequence[Opened]) -> Survey:
         causes, found = check_for_scoring(extract)
     task, options = context.task, context.options
     located = {extract.located(cause, file) for file in extract.files for cause in file.causes}
-    refused = [cause.field for cause in causes if cause.code == "gives_outcome_away"]
+    refused = [
+        cause.field for cause in causes if cause.code in ("gives_outcome_away", "only_deaths")
+    ]
     refused += ["follow_up" for cause in causes if cause.code == "coded_time"]
     files = [
         _survey_file(one, [file for file in extract.files if file.number == one.number], report)

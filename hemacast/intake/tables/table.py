@@ -57,6 +57,7 @@ class Table(FileColumns):
     ) -> None:
         super().__init__(context, number, name, grid)
         self.notes: list[str] = []
+        self.strangers = 0  # patients whom the tables of results have, and this one lacks
         self._results = results
         found = self._found = self._candidates()
         self.constants = self._constants_for(found)
@@ -257,6 +258,7 @@ class Table(FileColumns):
             self.read.append(self._outside_column("sample_date", days))
         self.file_causes += join.causes
         self.notes += join.notes
+        self.strangers = join.strangers
 
     def _derive(self) -> dict[str, Floats]:
         columns = self.columns

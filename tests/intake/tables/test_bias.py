@@ -234,3 +234,20 @@ def test_times_that_many_really_share_are_no_code():
     yearly = {"follow_up (years)": [n // 12 for n in MONTHS], "died": DIED}
     for outcome in (capped, quarterly, yearly):
         assert "not known" not in imported(INPUTS | outcome)[1].outcome
+
+
+def test_a_table_of_only_the_dead_is_refused_unless_it_is_vouched_for():
+    table = INPUTS | {"follow_up (months)": MONTHS, "died": [1] * 200}
+    assert refusal(table).code == "only_deaths"
+    assert len(cohort_of(table, trusted=["died"])) == 200
+
+
+def test_a_join_may_not_drop_the_survivors():
+    blood = {"MRN": range(200), "albumin": INPUTS["albumin"]}
+    header, *rows = as_rows({"MRN": range(200), "follow_up (months)": MONTHS, "died": DIED})
+    dead, alive = ([row for row in rows if row[2] == side] for side in (1, 0))
+    for listed in (dead, dead + alive[:3]):
+        error = refusal(blood, [header, *listed])
+        assert error.code == "only_deaths"
+        assert f"{200 - len(listed)} patients with results" in str(error)
+    assert len(cohort_of(blood, [header, *rows[:80]])) == 80
