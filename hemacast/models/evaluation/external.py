@@ -17,7 +17,12 @@ from hemacast.models.evaluation.report import build_report, class_label, plain_j
 from hemacast.models.inference.model import AgeLimits, Model
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 from hemacast.models.tasks.outcomes import Labelled, Survival
-from hemacast.models.training.eligibility import MIN_PATIENTS, Selection, select_rows
+from hemacast.models.training.eligibility import (
+    MIN_PATIENTS,
+    Selection,
+    refuse_one_sided_gaps,
+    select_rows,
+)
 from hemacast.models.training.preprocessing import fit_scaling
 
 _ROWS_AT_ONCE = 4096  # bounds a kernel model's memory
@@ -87,6 +92,7 @@ def answerable(task: Task, model: Model, cohort: Cohort, least: int) -> Selectio
         raise InvalidInput("no_outcome", f"The cohort has no usable outcome: it needs {columns}.")
     of_age, wrong_age = _within_age_limits(model.age_limits(task), cohort)
     selection = select_rows(task, of_age, model.inputs, outcome.classes, horizon, least)
+    refuse_one_sided_gaps(task, of_age, model.inputs, horizon)
     unseen = [
         name
         for name in outcome.classes

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hemacast.arrays import Bools
+from hemacast.arrays import Bools, Floats
 from hemacast.errors import InvalidInput
 from hemacast.labs.cohort import Cohort
 from hemacast.models.tasks.declaration import MAX_MISSING_SHARE, Task
 from hemacast.models.tasks.options import TaskOptions
+from hemacast.models.tasks.outcomes import Survival
 
 MIN_PATIENTS = 50
 _MIN_PRESENT_SHARE = 0.5
+_MAX_SHIFT, _MAX_SHIFT_SHARE = 0.05, 1 / 3  # in the risk: in points, and as a part of it
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ def select_for_training(task: Task, cohort: Cohort, options: TaskOptions) -> Sel
     inputs = _choose_inputs(task, _learned_from(task, cohort, options.horizon), options)
     usable = select_rows(task, cohort, inputs, task.outcome.classes, options.horizon)
     classes = task.outcome.learnable(usable.cohort, options.horizon)
-    return select_rows(task, cohort, inputs, classes, options.horizon)
+    selection = select_rows(task, cohort, inputs, classes, options.horizon)
+    refuse_one_sided_gaps(task, cohort, inputs, options.horizon)
+    return selection
 
 
 def select_rows(
@@ -42,11 +46,7 @@ def select_rows(
     least: int = MIN_PATIENTS,
 ) -> Selection:
     """Keep the rows that a model with these inputs would answer, and whose outcome is known."""
-    missing = np.isnan(cohort.matrix(inputs))
-    tests: dict[str, Bools] = {
-        f"no {name}": ~np.isnan(cohort.column(name)) for name in task.indispensable(inputs)
-    }
-    tests["more than a quarter of the inputs missing"] = missing.mean(axis=1) <= MAX_MISSING_SHARE
+    tests = _completeness(task, cohort, inputs)
     if task.scope:
         tests[task.scope.otherwise] = task.scope.includes(cohort)
     tests["outcome unknown or in a rare class"] = task.outcome.known(cohort, classes, horizon)
@@ -65,12 +65,63 @@ def select_rows(
     return Selection(cohort.take(kept), inputs, classes, left_out)
 
 
+def _completeness(task: Task, cohort: Cohort, inputs: tuple[str, ...]) -> dict[str, Bools]:
+    """The rows that escape each reason for having too few values."""
+    tests: dict[str, Bools] = {
+        f"no {name}": ~np.isnan(cohort.column(name)) for name in task.indispensable(inputs)
+    }
+    share = np.isnan(cohort.matrix(inputs)).mean(axis=1)
+    return tests | {"more than a quarter of the inputs missing": share <= MAX_MISSING_SHARE}
+
+
+def refuse_one_sided_gaps(
+    task: Task, cohort: Cohort, inputs: tuple[str, ...], horizon: float | None
+) -> None:
+    """Refuse inputs that mainly the living lack, or the dead: the rest give a false risk.
+
+    A diagnosis is spared, since its tests are rightly ordered for those who may have it.
+    """
+    if not isinstance(task.outcome, Survival):
+        return
+    cohort = cohort.take(_with_outcome(task, cohort, horizon))
+    event = task.outcome.target(cohort, task.outcome.classes, horizon).event
+    kept = np.all(list(_completeness(task, cohort, inputs).values()), axis=0)
+    gaps = np.isnan(cohort.matrix(inputs))
+    # First for the rows that are left out, then for each input whose gaps are filled in.
+    found = [(str(inputs[gaps[~kept].sum(axis=0).argmax()]), event, kept)]
+    found += [(name, event[kept], ~gap[kept]) for name, gap in zip(inputs, gaps.T, strict=True)]
+    for name, risks, has in found:
+        if not _shifts_risk(risks, has):
+            continue
+        whole, shifted = risks.mean(), risks[has].mean()
+        who, side = ("survivors", "high") if shifted > whole else ("those who died", "low")
+        message = (
+            f"Inputs such as {name} are missing mainly for {who}: the risk is {shifted:.0%} "
+            f"without the {(~has).sum():,} rows that lack them, and {whole:.0%} with them. A model "
+            f"would learn too {side} a risk. Add their results, or leave the inputs out with the "
+            "option exclude. If it is only for patients who had the tests, import only those."
+        )
+        raise InvalidInput("one_sided_inputs", message, name)
+
+
+def _shifts_risk(risks: Floats, has: Bools) -> bool:
+    """Whether the risk among some rows is far from that of all, and by more than chance."""
+    if has.all() or not has.any():
+        return False
+    shift = abs(risks[has].mean() - risks.mean())
+    error = risks.std() * np.sqrt(1 / has.sum() - 1 / len(has))
+    return bool(shift > max(3 * error, min(_MAX_SHIFT, _MAX_SHIFT_SHARE * risks.mean())))
+
+
 def _learned_from(task: Task, cohort: Cohort, horizon: float | None) -> Cohort:
     """The rows in scope with an outcome. If they are too few, `select_rows` will say why."""
-    rows = task.outcome.known(cohort, task.outcome.classes, horizon)
-    if task.scope:
-        rows &= task.scope.includes(cohort)
+    rows = _with_outcome(task, cohort, horizon)
     return cohort.take(rows) if rows.sum() >= MIN_PATIENTS else cohort
+
+
+def _with_outcome(task: Task, cohort: Cohort, horizon: float | None) -> Bools:
+    rows = task.outcome.known(cohort, task.outcome.classes, horizon)
+    return rows & task.scope.includes(cohort) if task.scope else rows
 
 
 def _choose_inputs(task: Task, cohort: Cohort, options: TaskOptions) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from hemacast.errors import InvalidInput
+from hemacast.labs.catalogue import ESOPHAGEAL_BLOOD_VALUES
 from hemacast.labs.panel import read_panel
 from hemacast.models.inference.artifact import dump_model
 from hemacast.models.inference.assess import assess
@@ -130,3 +131,20 @@ def test_calibration_does_not_follow_scores_that_run_against_the_outcome():
     events = np.arange(200) < 60
     probabilities = fit_calibration(-1.0 * events, binary(events))(-1.0 * events)[:, 1]
     assert np.abs(probabilities - 0.3).max() < 0.01
+
+
+@pytest.mark.parametrize(("side", "word"), [(0, "high"), (1, "low")])
+@pytest.mark.parametrize("names", [ESOPHAGEAL_BLOOD_VALUES, ("albumin",)], ids=["all", "one"])
+def test_blood_that_is_missing_mainly_for_one_side_is_refused(names, side, word):
+    cohort, recipe = synthetic_cohort(TASK, 600, 0), Recipe.of(TASK, None, {})
+    rows = np.arange(600)
+
+    def without(gaps):
+        blanked = {name: np.where(gaps, np.nan, cohort.columns[name]) for name in names}
+        return replace(cohort, columns=cohort.columns | blanked)
+
+    with pytest.raises(InvalidInput, match=f"too {word}") as raised:
+        recipe.select(without((cohort.columns["died"] == side) & (rows % 5 < 3)))
+    assert raised.value.code == "one_sided_inputs"
+    for step in (3, 4, 5):
+        assert "albumin" in recipe.select(without(rows % step == side)).inputs
