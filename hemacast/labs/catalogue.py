@@ -116,7 +116,7 @@ _SECOND_LINE = (
     Quantity("ferritin", "Ferritin", ("ug/L", "ng/mL", "pmol/L"),
              spelled({_MICROGRAMS_PER_L: 1, "pmol/L": 0.445}), possible=(0, 500_000),
              cohort_median=(3, 3000), reference=(15, 150), male_reference=(30, 400), log_offset=1),
-    _iron("iron", "Serum iron", possible=(0, 5000), bare=(10, 5000), cohort_median=(25, 140),
+    _iron("iron", "Serum iron", possible=(0, 5000), bare=(40, 5000), cohort_median=(25, 140),
           reference=(50, 170), log_offset=5),
     _iron("tibc", "Total iron-binding capacity", possible=(20, 1500), bare=(110, 1500),
           cohort_median=(150, 550), reference=(250, 450)),

@@ -8,7 +8,7 @@ from tests.labs.vignettes import count, woman
 from tests.support.browser import check, press, signed_in
 
 EVERY_TEST = {
-    **{"ferritin": 60, "iron": 25, "tibc": 380, "b12": 210, "folate": 2.2, "crp": 40},
+    **{"ferritin": 60, "iron": 45, "tibc": 380, "b12": 210, "folate": 2.2, "crp": 40},
     **{"creatinine": 2.6, "reticulocytes": 9, "hba2": 5.1, "bilirubin": 2.8, "ldh": 610},
     **{"haptoglobin": "<0.1", "wbc": 2.4, "neutrophils": 0.9, "platelets": 40},
 }

@@ -35,6 +35,8 @@ def test_units_are_converted(name, value, unit, expected):
         ("creatinine", 88),
         ("bilirubin", 14),
         ("haptoglobin", 120),
+        ("iron", 18),
+        ("iron", 32),
         ("tibc", 60),
         ("transferrin_saturation", 0.2),
         ("ldh", 4),
