@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from hemacast.labs.catalogue import QUANTITIES, SECOND_LINE
 from hemacast.labs.panel import read_panel
 from hemacast.labs.rules.limits import GENERAL_LIMITS
+from hemacast.labs.rules.site_limits import limits_with
 from hemacast.labs.rules.workup.causes import CAUSES
 from hemacast.labs.rules.workup.measures import egfr
 from hemacast.labs.rules.workup.thresholds import GENERAL_THRESHOLDS, RISING, THRESHOLDS
+from hemacast.models.inference.assess import assess
 from hemacast.models.tasks.anemia_rules import find_anemia
 from tests.labs.vignettes import VIGNETTES, count, man, woman
 
@@ -107,6 +109,15 @@ def test_a_low_red_count_is_not_called_a_trait(shared_app, blood):
     assert (answer["result"], answer["probability"]) == ("undetermined", None)
     assert "trait does not cause" in answer["summary"]
     assert re.search("Ferritin.*HPLC", "; ".join(answer["next_tests"]))
+
+
+def test_a_site_sets_the_fewest_red_cells_of_a_trait(shared_app):
+    panel = read_panel(woman(36) | count(9.1, 3.7, 70) | {"rdw": None})
+    with shared_app.site.database.read() as connection:
+        version = shared_app.site.models.active(connection, "anemia-type")
+    for fewest, result in ((4, "undetermined"), (3.5, "thalassemia")):
+        limits = limits_with({"workup.fewest_cells_in_trait": fewest}, 1)
+        assert assess(version, [panel], False, limits)[0].result == result
 
 
 def test_a_normal_count_has_no_work_up(shared_app):

@@ -69,7 +69,6 @@ _BEYOND_A_TRAIT = (
     "A thalassemia trait does not cause so deep an anemia or so few red cells, so no estimate is "
     "given. Iron deficiency, blood loss and the major forms of thalassemia all can."
 )
-_FEWEST_CELLS_IN_TRAIT = 4  # 10^12/L
 
 
 def interpret(case: Case) -> Finding:
@@ -236,9 +235,11 @@ def _fits_a_trait(case: Case, size: str) -> bool:
     if case.rules.who and case.rules.who["severity"] == "severe":
         return False
     # The red count, like the indices, tells a trait from other causes only among small cells.
-    has_few_cells = size == "microcytic" and case.values.get("rbc", inf) < _FEWEST_CELLS_IN_TRAIT
+    limits = case.limits.workup
+    cells = case.values.get("rbc", inf)
+    has_few_cells = size == "microcytic" and cells < limits["fewest_cells_in_trait"]
     return suggest_thalassemia(case.rules.indices or []) or (
-        case.values["hemoglobin"] >= case.limits.workup["lowest_in_trait"] and not has_few_cells
+        case.values["hemoglobin"] >= limits["lowest_in_trait"] and not has_few_cells
     )
 
 

@@ -71,6 +71,7 @@ THRESHOLDS = {
     "raised_bilirubin": Threshold("bilirubin", 1.2, (0.7, 2.5),
                                   "Your laboratory's upper limit", USUAL),
     "lowest_in_trait": Threshold("hemoglobin", 9, (7, 11), "Too low for a trait alone", USUAL),
+    "fewest_cells_in_trait": Threshold("rbc", 4, (3, 5), "Too few small cells for a trait", USUAL),
     "lowest_in_inflammation": Threshold("hemoglobin", 8, (6, 10),
                                         "Too low for inflammation alone", USUAL),
     "menopause": Threshold("age", 50, (40, 60), "A woman counts as past the menopause", USUAL),
