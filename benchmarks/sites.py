@@ -2,10 +2,13 @@
 
 import csv
 import io
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+import httpx
 
 from hemacast.labs.catalogue import CHOICES, ESOPHAGEAL_BLOOD_VALUES
 from hemacast.models.tasks import task_named
@@ -27,6 +30,17 @@ def checked(site: Site, *arguments) -> str:
     if result.returncode:
         raise SystemExit(result.stderr)
     return result.stdout
+
+
+def signed_in(site: Site, http: httpx.Client) -> dict[str, str]:
+    """Signs the admin in to the console, and gives the field that every form needs."""
+
+    def token_of(page: str) -> dict[str, str]:
+        return {"csrf": re.search(r'name="csrf" value="(\w+)"', http.get(page).text)[1]}
+
+    http.cookies.clear()
+    http.post("/sign-in", data=token_of("/sign-in") | {"key": site.admin_key})
+    return token_of("/assessments")
 
 
 def activate_survival_model(site: Site, rows: int = 340) -> None:

@@ -1,0 +1,1 @@
+"""How long a ward waits while somebody else does something large."""
