@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from hemacast.labs.catalogue import CHOICES, ESOPHAGEAL_BLOOD_VALUES
+from hemacast.labs.catalogue import CHOICES
 from hemacast.models.tasks import task_named
 from tests.support.sites import Site
 from tests.support.synthetic import SURVIVAL, cohort_csv
@@ -44,11 +44,10 @@ def signed_in(site: Site, http: httpx.Client) -> dict[str, str]:
 
 
 def activate_survival_model(site: Site, rows: int = 340) -> None:
-    """The default method on the paper's 17 blood values."""
+    """The default method, on all 20 inputs."""
     cohort = site.folder / "cohort.csv"
     cohort.write_bytes(cohort_csv(SURVIVAL, rows))
-    inputs = f"inputs={','.join(ESOPHAGEAL_BLOOD_VALUES)}"
-    checked(site, "train", SURVIVAL, cohort, "--set", inputs, "--activate")
+    checked(site, "train", SURVIVAL, cohort, "--activate")
 
 
 def panels(count: int, seed: int = 7) -> list[dict]:

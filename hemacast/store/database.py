@@ -1,6 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -13,6 +14,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from hemacast.errors import InvalidInput, NotFound, Unavailable
 from hemacast.store import outages
 from hemacast.store.sqlite import sqlite_engine
+from hemacast.store.writers import Writers
 
 Record = dict[str, Any]
 
@@ -57,10 +59,35 @@ class Database:
 @contextmanager
 def transaction(connection: sa.Connection) -> Iterator[None]:
     """Start writing on a connection from `read`. It is committed when the block ends."""
-    if connection.dialect.name == "sqlite":
+    if connection.dialect.name != "sqlite":
+        yield
+        _commit(connection)
+        return
+    writers, asked = connection.get_execution_options()["writers"], time.monotonic()
+    if not writers.enter(_LOCK_SECONDS):
+        raise outages.nothing_done("it is busy")
+    try:
+        _begin_within(connection, _LOCK_SECONDS - int(time.monotonic() - asked))
+        yield
+        _commit(connection)
+    finally:
+        writers.leave()
+
+
+def _begin_within(connection: sa.Connection, seconds: int) -> None:
+    """Another process may be writing. A wait in this one's line counts towards the limit."""
+    run, is_shortened = connection.exec_driver_sql, seconds < _LOCK_SECONDS
+    try:
+        if is_shortened:
+            run(f"PRAGMA busy_timeout={1000 * seconds}")
         # A transaction that reads and then writes would fail at once when busy.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-    yield
+        run("BEGIN IMMEDIATE")
+    finally:
+        if is_shortened:
+            run(f"PRAGMA busy_timeout={1000 * _LOCK_SECONDS}")
+
+
+def _commit(connection: sa.Connection) -> None:
     if attempt := _ATTEMPT.get():
         attempt.begin_commit()
     try:
@@ -113,7 +140,8 @@ def _engine(url: str, statement_seconds: int | None, is_alone: bool) -> sa.Engin
     if scheme != "sqlite":
         message = "HEMACAST_DATABASE_URL must start with postgresql:// or sqlite:///."
         raise InvalidInput("bad_setting", message)
-    return sqlite_engine(url, _LOCK_SECONDS, is_alone, **shared)
+    line = {"writers": Writers()}
+    return sqlite_engine(url, _LOCK_SECONDS, is_alone, execution_options=line, **shared)
 
 
 def lock(connection: sa.Connection, name: str) -> None:
