@@ -24,7 +24,8 @@ _MAX_CAUSES = 20
 _TOLERANCE = 0.1  # between a reported value and the one that others imply
 _UNITS = dict.fromkeys(CHOICES, "") | {name: quantity.unit for name, quantity in QUANTITIES.items()}
 _LEVELS = {name: {code: level for level, code in c.levels.items()} for name, c in CHOICES.items()}
-_BARE_RANGES = {name: quantity.bare or quantity.possible for name, quantity in QUANTITIES.items()}
+# Floats, since Python compares a float with an int far more slowly.
+_BARE_RANGES = {n: tuple(map(float, one.bare or one.possible)) for n, one in QUANTITIES.items()}
 
 
 @dataclass(slots=True)
@@ -101,12 +102,14 @@ def describe(
     values: Mapping[str, float], source: str, own: Own = NO_OWN
 ) -> dict[str, dict[str, Any]]:
     """A site's own input comes with its label, which a later definition may change or drop."""
+    units = _UNITS | dict.fromkeys(own, "") if own else _UNITS
     described: dict[str, dict[str, Any]] = {
-        name: {"value": value, "unit": _UNITS.get(name, ""), "source": source}
+        name: {"value": value, "unit": units[name], "source": source}
         for name, value in values.items()
     }
-    for name in described.keys() & _LEVELS.keys():
-        described[name]["value"] = _LEVELS[name][values[name]]
+    for name, levels in _LEVELS.items():
+        if name in values:
+            described[name]["value"] = levels[values[name]]
     for name in filter(described.get, own):
         analyte, read = own[name], described[name]
         read["label"] = analyte.label
@@ -121,16 +124,21 @@ def read_panel(fields: object, own: Own = NO_OWN) -> Panel:
     """Read the flat JSON form of a panel, naming every field that is wrong. Null is missing."""
     if not isinstance(fields, dict):
         raise InvalidInput("not_an_object", "A panel must be a JSON object.")
-    panel = Panel({}, own=own)
+    values: dict[str, float] = {}
+    panel = Panel(values, {}, [], [], own=own)
     percentages: dict[str, float] = {}
     causes: list[Cause] = []
     for position, (name, given) in enumerate(fields.items(), 1):
-        limits = _BARE_RANGES.get(name)
-        if limits and type(given) in (float, int) and limits[0] <= given <= limits[1]:
-            panel.values[name] = float(given)
-            continue
+        if name in _BARE_RANGES and (type(given) is float or type(given) is int):
+            low, high = _BARE_RANGES[name]
+            if low <= given <= high:
+                values[name] = float(given)
+                continue
         if len(causes) < _MAX_CAUSES or name in ANALYTES or name in own:
-            causes += _causes_of(_read_field, panel, percentages, name, given, position)
+            try:
+                _read_field(panel, percentages, name, given, position)
+            except InvalidInput as refusal:
+                causes += refusal.causes
     for name, percent in percentages.items():
         # Without a readable wbc, the cause is wbc's.
         if not any(cause.field == "wbc" for cause in causes):

@@ -18,6 +18,8 @@ def test_a_score_that_cannot_be_computed_is_left_out():
     assert scores_of(crp=3) == {"mgps": 0}
 
 
-def test_mgps_of_columns_at_its_limits():
+def test_mgps_at_its_limits():
     crp, albumin = np.array([[10, 10.1, 10.1, np.nan, 11], [20, 35, 34.9, 30, np.nan]])
-    np.testing.assert_equal(modified_glasgow_score(crp, albumin), [0, 1, 2, np.nan, np.nan])
+    np.testing.assert_equal(
+        list(map(modified_glasgow_score, crp, albumin)), [0, 1, 2, np.nan, np.nan]
+    )

@@ -4,7 +4,8 @@ A bound counts only if all that it allows does: platelets <40 are critical, and 
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import cache
 
 from hemacast.errors import ABNORMAL_COUNT, Notice
 from hemacast.labs.analyte import Range
@@ -49,13 +50,10 @@ _CELL_LINES = {
 
 
 def critical_findings(panel: Panel, limits: Limits) -> list[Notice]:
-    findings: list[Notice] = [
-        {
-            "code": "critical_value",
-            "message": f"CRITICAL VALUE: {beyond}, which needs urgent clinical review.",
-        }
-        for _, beyond in _beyond(panel, limits.critical)
-    ]
+    findings: list[Notice] = []
+    for beyond in _beyond(panel, limits.critical).values():
+        message = f"CRITICAL VALUE: {beyond}, which needs urgent clinical review."
+        findings.append({"code": "critical_value", "message": message})
     lines = low_cell_lines(panel, limits.altitude)
     if len(lines) > 1:
         message = f"Several cell lines are low ({', '.join(lines)}): this needs prompt review."
@@ -65,10 +63,10 @@ def critical_findings(panel: Panel, limits: Limits) -> list[Notice]:
 
 def abnormal_counts(panel: Panel, limits: Limits, grades_anemia: bool) -> list[Notice]:
     """Those short of critical. A task that grades anemia has said so of a low hemoglobin."""
-    found = dict(_beyond(panel, _at(limits.altitude, _abnormal_limits(panel.values))))
+    found = _beyond(panel, _at(limits.altitude, _abnormal_limits(panel.values)))
     if not found:
         return []
-    for name, _ in _beyond(panel, limits.critical):
+    for name in _beyond(panel, limits.critical):
         found.pop(name, None)
     if grades_anemia and " below " in found.get("hemoglobin", ""):
         del found["hemoglobin"]
@@ -80,8 +78,7 @@ def abnormal_counts(panel: Panel, limits: Limits, grades_anemia: bool) -> list[N
 
 def flagged_inputs(panel: Panel, limits: Limits) -> set[str]:
     """The inputs that are critical or plainly abnormal."""
-    found = *_beyond(panel, limits.critical), *_beyond(panel, _abnormal_limits(panel.values))
-    return {name for name, _ in found}
+    return {*_beyond(panel, limits.critical), *_beyond(panel, _abnormal_limits(panel.values))}
 
 
 def _at(altitude: float, limits: Mapping[str, Range]) -> Mapping[str, Range]:
@@ -102,9 +99,9 @@ def _abnormal_limits(values: Mapping[str, float]) -> Mapping[str, Range]:
     return _PLAINLY_ABNORMAL if values.get("sex", MALE) == MALE else _IN_WOMEN
 
 
-def _beyond(panel: Panel, limits: Mapping[str, Range]) -> Iterator[tuple[str, str]]:
+def _beyond(panel: Panel, limits: Mapping[str, Range]) -> dict[str, str]:
     """Each value that is past its limit, with the words for that."""
-    values = panel.just_inside() if panel.comparators else panel.values
+    values, found = panel.just_inside() if panel.comparators else panel.values, {}
     for name, (low, high) in limits.items():
         if name in values and not low <= values[name] <= high:
             is_low, quantity = values[name] < low, QUANTITIES[name]
@@ -113,17 +110,23 @@ def _beyond(panel: Panel, limits: Mapping[str, Range]) -> Iterator[tuple[str, st
                     f"below {quantity.amount(low)}" if is_low else f"above {quantity.amount(high)}"
                 )
                 verb = "are" if quantity.label.endswith("s") else "is"
-                yield name, f"{quantity.label} {verb} {limit}"
+                found[name] = f"{quantity.label} {verb} {limit}"
+    return found
 
 
 def low_cell_lines(panel: Panel, altitude: float) -> list[str]:
     """Red cells are low from WHO's moderate anemia, which follows age and pregnancy."""
     values = panel.values
-    is_infant = values.get("age", _INF) < 2
-    lowest = {
-        "hemoglobin": (who_anemia.groups_of(values)[0].at(altitude).moderate, _INF),
+    lowest = _lowest(who_anemia.groups_of(values)[0], altitude, values.get("age", _INF) < 2)
+    low = _beyond(panel, lowest)
+    return list(dict.fromkeys(map(_CELL_LINES.__getitem__, low))) if low else []
+
+
+@cache
+def _lowest(group: who_anemia.Group, altitude: float, is_infant: bool) -> dict[str, Range]:
+    return {
+        "hemoglobin": (group.at(altitude).moderate, _INF),
         "wbc": (3.5, _INF),
         "neutrophils": (1 if is_infant else 1.5, _INF),
         "platelets": (100, _INF),
     }
-    return list(dict.fromkeys(_CELL_LINES[name] for name, _ in _beyond(panel, lowest)))

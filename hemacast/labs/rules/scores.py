@@ -8,37 +8,32 @@ import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from hemacast.arrays import Floats
-
-Values = Floats | float
-
 _RAISED_CRP, _LOW_ALBUMIN = 10, 35
 
 
 class PublishedScore(NamedTuple):
-    """`formula` takes `inputs` in order, as floats or columns, and gives NaN for no score."""
+    """`formula` takes `inputs` in order, and gives NaN for no score."""
 
     name: str
     label: str
-    inputs: tuple[str, ...]
-    formula: Callable[..., Floats]
+    inputs: tuple[str, str]
+    formula: Callable[[float, float], float]
     higher_is_worse: bool
 
 
-def neutrophil_lymphocyte_ratio(neutrophils: Values, lymphocytes: Values) -> Floats:
-    return np.asarray(neutrophils / np.where(np.greater(lymphocytes, 0), lymphocytes, np.nan))
+def neutrophil_lymphocyte_ratio(neutrophils: float, lymphocytes: float) -> float:
+    return neutrophils / lymphocytes if lymphocytes > 0 else math.nan
 
 
-def prognostic_nutritional_index(albumin: Values, lymphocytes: Values) -> Floats:
-    return np.asarray(albumin + 5 * lymphocytes, dtype=float)
+def prognostic_nutritional_index(albumin: float, lymphocytes: float) -> float:
+    return albumin + 5.0 * lymphocytes
 
 
-def modified_glasgow_score(crp: Values, albumin: Values) -> Floats:
+def modified_glasgow_score(crp: float, albumin: float) -> float:
     """0, 1 or 2. Albumin counts, and is needed, only where CRP is raised."""
-    raised = np.where(np.isnan(crp + albumin), np.nan, 1.0 + np.less(albumin, _LOW_ALBUMIN))
-    return np.where(np.less_equal(crp, _RAISED_CRP), 0.0, raised)
+    if crp <= _RAISED_CRP:
+        return 0.0
+    return math.nan if math.isnan(crp + albumin) else 1.0 + (albumin < _LOW_ALBUMIN)
 
 
 PUBLISHED_SCORES = (
@@ -68,9 +63,11 @@ PUBLISHED_SCORES = (
 
 def published_scores(values: Mapping[str, float]) -> list[tuple[PublishedScore, float]]:
     """Each score that one patient's values give, with its value."""
-    found = [
-        (score, float(score.formula(*(values.get(name, math.nan) for name in score.inputs))))
-        for score in PUBLISHED_SCORES
-        if score.inputs[0] in values
-    ]
-    return [(score, value) for score, value in found if not math.isnan(value)]
+    found = []
+    for score in PUBLISHED_SCORES:
+        first, second = score.inputs
+        if first in values:
+            value = score.formula(values[first], values.get(second, math.nan))
+            if not math.isnan(value):
+                found.append((score, value))
+    return found

@@ -79,7 +79,7 @@ def against_scores(predictions: Predictions, cohort: Cohort) -> list[dict[str, A
         return []
     compared = []
     for score in PUBLISHED_SCORES:
-        values = score.formula(*cohort.matrix(score.inputs).T)
+        values = np.array([score.formula(*row) for row in cohort.matrix(score.inputs).tolist()])
         rows = np.isfinite(values)
         model = predictions.take(rows)
         if model.judged:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress, repeat
-from operator import not_
+from itertools import compress, filterfalse, islice, repeat
+from operator import itemgetter, not_
 from typing import NamedTuple, cast
 
 from hemacast.errors import RULE_FINDING, Cause, InvalidInput, Notice, Refusal
@@ -23,6 +23,7 @@ from hemacast.models.tasks.wording import percent, percent_range
 
 _CRITICAL = "no reassurance can be given beside that finding"
 _MAY_BE_CRITICAL = "a value that is known only by its bound may be critical"
+_message = itemgetter("message")
 
 
 class _Admitted(NamedTuple):
@@ -57,10 +58,11 @@ def _assess(
 ) -> list[Answer | InvalidInput]:
     admitted = [_admit(version, one) if isinstance(one, Panel) else one for one in panels]
     scored = [end.values for one in admitted if isinstance(one, _Admitted) for end in one.ends]
-    rows = [list(map(values.get, version.model.inputs, repeat(math.nan))) for values in scored]
+    inputs, missing = version.model.inputs, repeat(math.nan)
+    rows = [list(map(values.get, inputs, missing)) for values in scored]
     outputs = iter(score(version.model, rows, explain))
     return [
-        _answer_or_refusal(version, one, [next(outputs) for _ in one.ends], limits)
+        _answer_or_refusal(version, one, list(islice(outputs, len(one.ends))), limits)
         if isinstance(one, _Admitted)
         else _with_findings(version.task, one, limits)
         for one in admitted
@@ -96,7 +98,9 @@ def _by_rules_alone(
 
 def _admit(version: ModelVersion, panel: Panel) -> _Admitted:
     ends = _as_scored(version, panel).interval_ends()
-    obstacles = [cause for end in ends for cause in why_ineligible(version, end.values)]
+    obstacles: list[Cause] = []
+    for end in ends:
+        obstacles += why_ineligible(version, end.values)
     return _Admitted(panel, [] if obstacles else ends, obstacles)
 
 
@@ -133,12 +137,10 @@ def _answer_or_refusal(
 ) -> Answer | InvalidInput:
     task, (panel, ends, obstacles) = version.task, admitted
     rules, finding = _apply_rules(task, panel, limits), None
-    findings = [
-        task.interpret(
-            Case(end.values, rules, output.probabilities, output.call, version.model, limits)
-        )
-        for end, output in zip(ends, outputs, strict=True)
-    ]
+    findings = []
+    for end, output in zip(ends, outputs, strict=True):
+        case = Case(end.values, rules, output.probabilities, output.call, version.model, limits)
+        findings.append(task.interpret(case))
     if findings:
         scored = _as_scored(version, panel)
         finding = _across_interval(task, scored, findings) if scored.comparators else findings[0]
@@ -243,10 +245,10 @@ def _answer(
 ) -> Answer:
     _heed_dangers(version.task, panel, rules, finding, limits, output.clipped if output else ())
     inputs, estimate, doubts = panel.describe(), finding.estimate, []
-    if output and (estimate.probability, estimate.likelihood_ratio) != (None, None):
+    if output and (estimate.probability is not None or estimate.likelihood_ratio is not None):
         assert isinstance(version, ModelVersion)
         model = version.model
-        imputed = [name for name in model.inputs if name not in inputs]
+        imputed = list(filterfalse(inputs.__contains__, model.inputs))
         for name in imputed:
             inputs[name] = model.typical_inputs[model.inputs.index(name)]
         doubts = doubts_about(model, panel, output, imputed)
@@ -259,11 +261,11 @@ def _answer(
         *results_not_used(version, panel, limits),
     ]
     sentences = [
-        *(notice["message"] for notice in (*rules.critical, *rules.abnormal)),
+        *map(_message, rules.critical + rules.abnormal),
         finding.headline,
         finding.detail,
         rules.details,
-        *(notice["message"] for notice in cautions),
+        *map(_message, cautions),
         version.provenance,
     ]
     return Answer(
@@ -273,7 +275,7 @@ def _answer(
         " ".join(filter(None, sentences)),
         finding.headline,
         finding.detail,
-        cast(dict[str, InputRead], inputs),
+        cast("dict[str, InputRead]", inputs),
         rules,
         estimate,
         Trust(version.description, cautions + version.warnings, limits.version),

@@ -19,7 +19,7 @@ _UNFAMILIAR: Notice = {
 def results_not_used(version: AnyVersion, panel: Panel, limits: Limits) -> list[Notice]:
     """Names what was sent, and neither the model nor a rule made anything of."""
     unused = panel.values.keys() - version.used
-    if not unused and not panel.unread:
+    if not panel.unread and unused.issubset(panel.derived):
         return []
     unused -= flagged_inputs(panel, limits)
     for name, first, second, _ in reversed(DERIVATIONS):
@@ -38,11 +38,10 @@ def doubts_about(
 ) -> list[Notice]:
     """Why the model's estimate may not hold for this patient."""
     doubts: list[Notice] = []
-    unseen = [
-        name
-        for name, levels in model.levels_seen.items()
-        if name in panel.values and panel.values[name] not in levels
-    ]
+    unseen, values = [], panel.values
+    for name, levels in model.levels_seen.items():
+        if name in values and values[name] not in levels:
+            unseen.append(name)
     if output.clipped or unseen:
         names = ", ".join(dict.fromkeys([*output.clipped, *unseen]))
         message = f"Outside what the model learned from: {names}. Its estimate may be far off."

@@ -28,11 +28,11 @@ class AgeLimits(NamedTuple):
     youngest: float
     oldest: float  # infinite unless the model learned from children alone
 
-    def too_young(self, age: Floats | float) -> Bools | np.bool:
-        return np.less(age, self.youngest)
+    def too_young(self, age: Floats | float) -> Any:
+        return age < self.youngest
 
-    def too_old(self, age: Floats | float) -> Bools | np.bool:
-        return np.greater(age, self.oldest)
+    def too_old(self, age: Floats | float) -> Any:
+        return age > self.oldest
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Model:
         scores = self.predictor.curve(z)
         if scores is None:
             return None
-        log_odds = np.stack(scores[1:])
+        log_odds = np.array(scores[1:])
         return Curve(
             scores.months, *self.calibration(log_odds.ravel())[:, 1].reshape(log_odds.shape)
         )

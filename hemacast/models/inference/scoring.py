@@ -1,6 +1,7 @@
 """Scoring many panels at once, with the inputs that moved each score."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from hemacast.models.tasks.findings import CurvePoint, Factor
 
 _MAX_FACTORS = 5
 _CURVE_DECIMALS = 4
-_ROWS_AT_ONCE = 160  # keeps a kernel matrix inside the processor's cache
+_ROWS_AT_ONCE = 400  # keeps a kernel matrix inside the processor's cache
 
 
 class ModelOutput(NamedTuple):
@@ -54,6 +55,8 @@ def score(model: Model, values: Sequence[Sequence[float]], explain: bool) -> lis
 
 
 def _scores(model: Model, z: Floats) -> Floats:
+    if len(z) <= _ROWS_AT_ONCE:
+        return model.predictor.scores(z)
     starts = range(0, len(z), _ROWS_AT_ONCE)
     return np.concatenate([model.predictor.scores(z[k : k + _ROWS_AT_ONCE]) for k in starts])
 
@@ -62,14 +65,13 @@ def _curves(model: Model, z: Floats) -> Sequence[list[CurvePoint] | None]:
     curve = model.curve(z)
     if curve is None:
         return [None] * len(z)
-    months, rows = curve.months.tolist(), np.stack(curve[1:], axis=-1).round(_CURVE_DECIMALS)
-    return [
-        [
-            {"months": month, "probability": risk, "low": low, "high": high}
-            for month, (risk, low, high) in zip(months, row, strict=True)
-        ]
-        for row in rows.tolist()
+    figures = np.array(curve[1:]).round(_CURVE_DECIMALS).reshape(3, -1).tolist()
+    length = len(curve.months)
+    points: list[CurvePoint] = [
+        {"months": months, "probability": risk, "low": low, "high": high}
+        for months, risk, low, high in zip(cycle(curve.months.tolist()), *figures)
     ]
+    return [points[start : start + length] for start in range(0, len(points), length)]
 
 
 def _effects(model: Model, z: Floats) -> Floats:
@@ -88,16 +90,16 @@ def factors(model: Model, output: ModelOutput, explained: int) -> list[Factor]:
     if output.effects is None:
         return []
     effects = output.effects[explained] if len(output.effects) > 1 else output.effects[0]
-    sign = -1 if len(output.effects) == 1 and explained == 0 else 1
+    is_as_scored = len(output.effects) > 1 or explained != 0
     sizes = list(map(abs, effects))
-    largest = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)[:_MAX_FACTORS]
+    inputs, typical = model.inputs, model.typical_inputs
     return [
         {
-            "input": model.inputs[index],
-            "direction": "raises" if sign * effects[index] > 0 else "lowers",
+            "input": inputs[index],
+            "direction": "raises" if (effects[index] > 0) == is_as_scored else "lowers",
             "size": sizes[index],
-            "typical": model.typical_inputs[index]["value"],
+            "typical": typical[index]["value"],
         }
-        for index in largest
+        for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)[:_MAX_FACTORS]
         if sizes[index]
     ]

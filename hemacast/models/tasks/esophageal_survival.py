@@ -39,23 +39,21 @@ EXAMPLE_BLOOD = {
     "fibrinogen": 3.4,
 }
 _STAGE = CHOICES["tnm_stage"]
+_ABOUT_SCORES = "Published scores, which are not part of the estimate"
 
 
 def _find(panel: Panel, _limits: Limits) -> RuleFindings:
-    # A bound gives a score that it settles: a CRP of <5 is mGPS 0.
-    first, *others = (published_scores(end.values) for end in panel.interval_ends())
-    scores: list[BloodScore] = [
-        {
-            "name": score.name,
-            "label": score.label,
-            "value": round(value, 2),
-            "higher_is_worse": score.higher_is_worse,
-        }
-        for score, value in first
-        if all((score, value) in other for other in others)
-    ]
-    values = "; ".join(f"{one['label']} {one['value']:g}" for one in scores)
-    details = f"Published scores, which are not part of the estimate: {values}." if scores else ""
+    found = published_scores(panel.values)
+    if panel.comparators:  # A bound gives a score that it settles: a CRP of <5 is mGPS 0.
+        first, *others = (published_scores(end.values) for end in panel.interval_ends())
+        found = [one for one in first if all(one in other for other in others)]
+    scores: list[BloodScore] = []
+    words = []
+    for (name, label, _, _, is_worse), exact in found:
+        value = round(exact, 2)
+        scores.append({"name": name, "label": label, "value": value, "higher_is_worse": is_worse})
+        words.append(f"{label} {value:g}")
+    details = f"{_ABOUT_SCORES}: {'; '.join(words)}." if scores else ""
     return RuleFindings(scores=scores, details=details)
 
 

@@ -18,11 +18,12 @@ def percent(probability: float) -> str:
     """Never 0% or 100%: no model is that sure."""
     if probability < 0.01:
         return "under 1%"
-    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
+    return "over 99%" if probability > 0.99 else f"{round(100 * probability)}%"
 
 
 def percent_range(low: float, high: float) -> str:
-    return " to ".join(dict.fromkeys(map(percent, (low, high))))
+    first, last = percent(low), percent(high)
+    return first if first == last else f"{first} to {last}"
 
 
 def listed(words: Sequence[str]) -> str:

@@ -14,5 +14,5 @@ class Familiarity:
 
     def distances(self, z: Floats) -> Floats:
         """Squared Mahalanobis distances from the centre of the training patients."""
-        distances: Floats = np.einsum("ij,ij->i", z @ self.precision, z)
+        distances: Floats = np.vecdot(z @ self.precision, z)
         return distances

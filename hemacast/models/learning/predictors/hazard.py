@@ -75,7 +75,8 @@ class Hazard(Predictor):
     corrections: Corrections | None = None
 
     def scores(self, z: Floats) -> Floats:
-        score = self.features(z) @ self.weights + (self._correction(z)[0] - self._at_centre)
+        score = self.features(z) @ self.weights.astype(z.dtype, copy=False)
+        score = score + (self._correction(z)[0] - self._at_centre)
         periods = slice(self.horizon + 1)
         log_odds = self.intercepts[periods, None] + self.fading.loadings[periods, None] * score
         return log_odds_of_death(np.log1p(np.exp(log_odds)).sum(axis=0))
@@ -101,7 +102,7 @@ class Hazard(Predictor):
         variance = of_intercepts + 2 * by_score * shared + by_score**2 * of_score[:, None]
         variance += by_power**2 * fading.variance
         stretch = np.exp(_Z_95 * np.sqrt(np.maximum(variance, 0)) / cumulative)
-        ends = np.stack([cumulative, cumulative / stretch, cumulative * stretch])
+        ends = np.array([cumulative, cumulative / stretch, cumulative * stretch])
         return Curve(self.months, *log_odds_of_death(np.maximum.accumulate(ends, axis=2)))
 
     @cached_property

@@ -27,4 +27,4 @@ class Scaling:
         return np.where(self.level < 0, columns, columns == self.level)
 
     def __call__(self, values: Floats) -> Floats:
-        return np.clip((self.unscaled(values) - self.centre) / self.spread, -CLIP, CLIP)
+        return ((self.unscaled(values) - self.centre) / self.spread).clip(-CLIP, CLIP)
