@@ -1,5 +1,6 @@
 """The FastAPI application."""
 
+from starlette.types import ASGIApp
 import gc
 import sys
 from collections.abc import AsyncIterator
@@ -111,7 +112,6 @@ def create_app(settings: Settings) -> FastAPI:
     # The last one added is the first to see a request.
     if settings.cds_origins:
         app.add_middleware(BrowserAccess, origins=settings.cds_origins)
-    app.add_middleware(DirectDispatch, routes=predict.router.routes)
     if settings.public_path:
         paths = [route.path or "/" for route in iter_route_contexts(app.routes)]
         app.add_middleware(PublicPath, public_path=settings.public_path, route_paths=paths)
@@ -119,10 +119,11 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def app_from_environment() -> FastAPI:
+def app_from_environment() -> ASGIApp:
     """What each server process runs."""
     capture_library_logs()
-    app = create_app(Settings())
+    settings = Settings()
+    app = DirectDispatch(create_app(settings), predict.router.routes, settings.public_path)
     # Answers are many small objects and no cycles; scanning them often stalls every request.
     gc.freeze()
     gc.set_threshold(200_000)

@@ -1,5 +1,6 @@
 """A typed route, and a batch route, for each task."""
 
+from hemacast.app.http.reading import header, take_body
 import hashlib
 from collections.abc import AsyncIterator
 from functools import cache
@@ -58,7 +59,7 @@ def _batch_schema(task: Task) -> type[BaseModel]:
 
 
 def _receipt(request: Request, body: bytes) -> Receipt | None:
-    key = request.headers.get("idempotency-key")
+    key = header(request, b"idempotency-key")
     if not key:
         return None
     scope = orjson.dumps([caller_of(request).id, key])
@@ -109,7 +110,7 @@ def _documented(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, An
 
 
 async def _predict(request: Request, task: Task) -> Response:
-    body = await request.body()
+    body = await take_body(request)
     panels, receipt = [_panel_or_refusal(task, parse_json(body))], _receipt(request, body)
     wanted = AssessmentRequest(task.name, panels, caller_of(request), "json", True, receipt)
     reply = await assessing.assess_one(site_of(request), wanted)
@@ -117,7 +118,7 @@ async def _predict(request: Request, task: Task) -> Response:
 
 
 async def _predict_batch(request: Request, task: Task) -> Response:
-    body, caller = await request.body(), caller_of(request)
+    body, caller = await take_body(request), caller_of(request)
 
     def read() -> AssessmentRequest:
         panels, explain = _read_batch(task, body)

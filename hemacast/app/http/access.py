@@ -1,5 +1,6 @@
 """Routers whose routes check the caller before they read the body."""
 
+from hemacast.app.http.reading import header
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable
@@ -19,14 +20,14 @@ _PLAIN_WORD = re.compile("[a-z_]{1,30}").fullmatch
 
 
 def bearer_token(request: Request) -> str:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    scheme, _, token = header(request, b"authorization").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
 async def key_holder(request: Request) -> Caller:
     """Or, with no key, the person who is signed in and trying the OpenAPI page."""
     key = bearer_token(request)
-    if not key and (token := request.headers.get("x-csrf-token")):
+    if not key and (token := header(request, b"x-csrf-token")):
         return await callers_of(request).with_session(request, token)
     return await callers_of(request).with_key(key, request)
 

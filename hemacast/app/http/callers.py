@@ -22,6 +22,7 @@ class Callers:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._rate = site.settings.requests_per_second
+        self._capacity = max(self._rate, 1.0)
         self._recent: dict[str, tuple[Caller, float]] = {}
         self._allowances: dict[str, tuple[float, float]] = {}
 
@@ -58,7 +59,7 @@ class Callers:
 
     def throttle(self, caller: Caller) -> None:
         """A token bucket for each caller, holding one second's worth."""
-        moment, capacity = time.monotonic(), max(self._rate, 1)
+        moment, capacity = time.monotonic(), self._capacity
         allowance, then = self._allowances.get(caller.id, (capacity, moment))
         allowance = min(capacity, allowance + (moment - then) * self._rate)
         if allowance < 1:

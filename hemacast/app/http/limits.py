@@ -1,5 +1,6 @@
 """The largest requests that are read. docs/operations.md lists them."""
 
+from hemacast.app.http.reading import header
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -56,9 +57,9 @@ class LimitedRoute(APIRoute):
         too_large = f"The body is larger than this route's limit of {self._limit:,} bytes."
 
         async def limited(request: Request) -> Response:
-            declared = request.headers.get("content-length")
+            declared = header(request, b"content-length")
             try:
-                if declared is None:
+                if not declared:
                     return await handler(_counting(request, self._limit))
                 if int(declared) <= self._limit:
                     return await handler(request)

@@ -1,0 +1,22 @@
+"""A request's headers and body, at a fifth of what Starlette's general forms cost."""
+
+from starlette.requests import ClientDisconnect, Request
+
+
+def header(request: Request, name: bytes) -> str:
+    """The first with this name, which is in lower case. Empty if there is none."""
+    for sent, value in request.scope["headers"]:
+        if sent == name:
+            text: str = value.decode("latin-1")
+            return text
+    return ""
+
+
+async def take_body(request: Request) -> bytes:
+    """The whole body, which cannot be read again."""
+    pieces = []
+    while (message := await request.receive())["type"] == "http.request":
+        pieces.append(message.get("body", b""))
+        if not message.get("more_body"):
+            return b"".join(pieces)
+    raise ClientDisconnect
