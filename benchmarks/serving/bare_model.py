@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 _rng = np.random.default_rng(0)
-_CENTRES = _rng.standard_normal((int(os.environ["CENTRES"]), 17))
+_CENTRES = _rng.standard_normal((int(os.environ["CENTRES"]), 20))
 _NORMS = (_CENTRES**2).sum(axis=1)
 _WEIGHTS = _rng.standard_normal(len(_CENTRES))
 

@@ -1,7 +1,5 @@
 """The bare model as a BentoML service."""
 
-import os
-
 import bentoml
 import numpy as np
 
@@ -9,7 +7,7 @@ from benchmarks.serving import bare_model
 
 
 @bentoml.service(
-    workers=int(os.environ["WORKERS"]),
+    workers=1,
     logging={"access": {"enabled": False}},
     metrics={"enabled": False},
 )
