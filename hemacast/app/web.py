@@ -1,6 +1,5 @@
 """The FastAPI application."""
 
-from starlette.types import ASGIApp
 import gc
 import sys
 from collections.abc import AsyncIterator
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from hemacast.app import cds, console, fhir, hl7v2
 from hemacast.app.api import (

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from hemacast.callers import Caller
 from hemacast.models.inference.answer import Answer
 from hemacast.store.ids import new_id
+from hemacast.store.packing import pack_answer
 from hemacast.store.predictions import PredictionRow, Urgency
 
 
@@ -18,6 +19,8 @@ def row_of(
 ) -> PredictionRow:
     """Gives the answer its id."""
     answer.id = new_id()
+    # orjson's own buffer is several times the size of its content.
+    sent = bytes(memoryview(answer.to_json()))
     return PredictionRow(
         answer.id,
         answer.task,
@@ -29,8 +32,8 @@ def row_of(
         _urgency(answer),
         inputs_digest,
         collected and collected.astimezone(UTC),
-        # orjson's own buffer is several times the size of its content.
-        bytes(memoryview(answer.to_json())),
+        sent,
+        pack_answer(sent),
     )
 
 

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from hemacast.errors import Conflict
+from hemacast.store import direct
 from hemacast.store.database import Record, all_records, upsert
 from hemacast.store.tables import active_versions
 from hemacast.store.tables.models import suspensions
@@ -11,7 +12,7 @@ _ACTIVE = str(sa.select(active_versions.c.task, active_versions.c.version))
 
 
 def active_by_task(connection: sa.Connection) -> dict[str, int]:
-    return dict(connection.exec_driver_sql(_ACTIVE).all())
+    return dict(direct.execute(connection, _ACTIVE))
 
 
 def no_active_model(task: str) -> Conflict:

@@ -6,13 +6,14 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from hemacast.errors import InvalidInput, NotFound, Unavailable
-from hemacast.store import outages
+from hemacast.store import direct, outages
 from hemacast.store.sqlite import sqlite_engine
 from hemacast.store.writers import Writers
 
@@ -76,7 +77,9 @@ def transaction(connection: sa.Connection) -> Iterator[None]:
 
 def _begin_within(connection: sa.Connection, seconds: int) -> None:
     """Another process may be writing. A wait in this one's line counts towards the limit."""
-    run, is_shortened = connection.exec_driver_sql, seconds < _LOCK_SECONDS
+    run, is_shortened = partial(direct.execute, connection), seconds < _LOCK_SECONDS
+    if not connection.in_transaction():
+        connection.begin()  # SQLAlchemy commits only what it knows to have begun.
     try:
         if is_shortened:
             run(f"PRAGMA busy_timeout={1000 * seconds}")

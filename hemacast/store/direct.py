@@ -1,6 +1,6 @@
 """SQL straight to the driver, for the statements behind every answer.
 
-SQLAlchemy's handling of each row's parameters costs more than the database's insert.
+SQLAlchemy's handling of a statement costs several times what SQLite's does.
 """
 
 import re
@@ -12,6 +12,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from hemacast.store.sqlite import driver
+
 _ROWS_A_STATEMENT = (64, 8)  # few sizes, so that their statements stay prepared
 _ROW = re.compile(r"(?<=VALUES )\([?, ]+\)")
 
@@ -22,10 +24,22 @@ def insert_sql(table: sa.Table, columns: Sequence[str]) -> str:
     )
 
 
-def execute(connection: sa.Connection, sql: str, parameters: Any) -> sa.CursorResult[Any]:
-    """`sql` marks its parameters with `?`, and they are a tuple."""
-    is_sqlite = connection.dialect.name == "sqlite"
-    return connection.exec_driver_sql(sql if is_sqlite else sql.replace("?", "%s"), parameters)
+def execute(connection: sa.Connection, sql: str, parameters: Any = ()) -> list[Any]:
+    """The rows that it gives, if any. `sql` marks its parameters with `?`.
+
+    They are a tuple, or a list of tuples to run it once with each.
+    """
+    if connection.dialect.name != "sqlite":
+        result = connection.exec_driver_sql(sql.replace("?", "%s"), parameters)
+        return list(result) if result.returns_rows else []
+    own: Any = connection.connection.driver_connection
+    try:
+        run = own.executemany if isinstance(parameters, list) else own.execute
+        rows: list[Any] = run(sql, parameters).fetchall()
+    except driver.DatabaseError as error:
+        # Both follow the DB-API's names.
+        raise getattr(sa.exc, type(error).__name__)(sql, None, error) from error
+    return rows
 
 
 def execute_many(connection: sa.Connection, sql: str, rows: list[Any]) -> None:

@@ -14,6 +14,7 @@ from hemacast.clock import now
 from hemacast.store import direct
 from hemacast.store.database import Record
 from hemacast.store.ids import first_id_at
+from hemacast.store.packing import open_answer
 from hemacast.store.reading import select_among
 from hemacast.store.sealing import seal, unseal, with_secret
 from hemacast.store.tables import data_keys, outcomes, patient_records, predictions
@@ -150,7 +151,7 @@ def _records_of(connection: sa.Connection, patients: Collection[str]) -> set[str
 def answers(connection: sa.Connection, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
     query = sa.select(predictions.c.id, data_keys.c.secret, predictions.c.answer)
     rows = _among(connection, query.select_from(with_secret(predictions)), predictions.c.id, ids)
-    return ((id, unseal(secret, answer)) for id, secret, answer in rows)
+    return ((id, open_answer(secret, answer)) for id, secret, answer in rows)
 
 
 def count(connection: sa.Connection, span: Span) -> tuple[int, int]:

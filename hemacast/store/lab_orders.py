@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from hemacast.intake.results.revisions import SAME_DRAW, Sent, timing_of
+from hemacast.store.packing import open_answer
 from hemacast.store.patients import bucket_of
 from hemacast.store.sealing import seal, unseal, with_secret
 from hemacast.store.tables import data_keys, lab_orders, predictions
@@ -71,7 +72,7 @@ def _earlier(connection: sa.Connection, ids: Collection[str]) -> list[Earlier]:
     found: dict[str, Earlier] = {}
     for id, task, record_id, answer, key, results, secret in connection.execute(query):
         if id not in found:
-            patient_id = orjson.loads(unseal(secret, answer))["patient_id"]
+            patient_id = orjson.loads(open_answer(secret, answer))["patient_id"]
             found[id] = Earlier(id, task, patient_id, record_id, {})
         found[id].orders[key] = _RESULTS.validate_json(unseal(secret, results))
     return list(found.values())

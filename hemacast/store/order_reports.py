@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from hashlib import blake2b
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -74,7 +73,7 @@ def settle_refiling(connection: sa.Connection, added: Collection[OrderReport]) -
     """
     changed = set()
     for draw in {_draw(report) for report in added} - {_NO_DRAW}:
-        rows: Sequence[Any] = direct.execute(connection, _OF_DRAW, (draw,)).all()
+        rows = direct.execute(connection, _OF_DRAW, (draw,))
         corrections: dict[str, list[bool]] = defaultdict(list)
         for record_id, amends, _ in rows:
             corrections[record_id].append(amends)

@@ -11,6 +11,7 @@ from hemacast.clock import now
 from hemacast.models.inference.answer import Answer
 from hemacast.store import direct
 from hemacast.store.database import Record, all_records
+from hemacast.store.packing import open_answer
 from hemacast.store.sealing import unseal, with_secret
 from hemacast.store.standing import Source
 from hemacast.store.tables import data_keys, outbox, predictions
@@ -34,7 +35,7 @@ def enqueue(connection: sa.Connection, entries: Sequence[tuple[str, Status]]) ->
     """Each is a prediction's id and what to say of it. The lock on patients orders the writers."""
     if not entries:
         return
-    last = direct.execute(connection, "SELECT max(position) FROM outbox", ()).scalar() or 0
+    last = direct.execute(connection, "SELECT max(position) FROM outbox")[0][0] or 0
     created_at = direct.stored_time(connection, now())
     rows = [
         (position, *entry, os.urandom(10).hex(), created_at, 0)
@@ -44,7 +45,7 @@ def enqueue(connection: sa.Connection, entries: Sequence[tuple[str, Status]]) ->
 
 
 def is_empty(connection: sa.Connection) -> bool:
-    return direct.execute(connection, "SELECT 1 FROM outbox LIMIT 1", ()).first() is None
+    return not direct.execute(connection, "SELECT 1 FROM outbox LIMIT 1")
 
 
 def first_waiting(connection: sa.Connection, limit: int) -> list[Outgoing]:
@@ -58,7 +59,7 @@ def first_waiting(connection: sa.Connection, limit: int) -> list[Outgoing]:
     return [
         Outgoing(
             **{name: row[name] for name in ("control_id", "status", "created_at", "collected_at")},
-            answer=Answer.from_json(unseal(row["secret"], row["answer"])),
+            answer=Answer.from_json(open_answer(row["secret"], row["answer"])),
             source=Source.from_bytes(unseal(row["secret"], row["source"])),
         )
         for row in all_records(connection, query)

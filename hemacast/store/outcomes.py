@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from hemacast.clock import now
 from hemacast.store import patients
 from hemacast.store.database import Record, all_records, upsert
+from hemacast.store.packing import open_answer
 from hemacast.store.reading import select_among
 from hemacast.store.sealing import seal, secret_of, unseal, with_secret
 from hemacast.store.tables import data_keys, outcomes, predictions
@@ -24,7 +25,7 @@ def _read(connection: sa.Connection, query: sa.Executable) -> list[Record]:
     for row in rows:
         secret = row.pop("secret")
         row["observed"] = orjson.loads(unseal(secret, row["observed"]))
-        row |= {"answer": unseal(secret, row["answer"])} if "answer" in row else {}
+        row |= {"answer": open_answer(secret, row["answer"])} if "answer" in row else {}
     return rows
 
 

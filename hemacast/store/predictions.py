@@ -12,8 +12,9 @@ from hemacast.clock import now
 from hemacast.errors import NotFound
 from hemacast.store import direct
 from hemacast.store.database import Record, all_records, columns_except
+from hemacast.store.packing import open_answer
 from hemacast.store.patients import PatientRecord
-from hemacast.store.sealing import seal, unseal, with_secret
+from hemacast.store.sealing import seal, with_secret
 from hemacast.store.tables import data_keys, predictions
 
 WITHDRAWN = "withdrawn"  # `superseded_by`, when the results changed and gave no new prediction
@@ -39,10 +40,13 @@ class PredictionRow(NamedTuple):
     inputs_digest: str | None
     collected_at: datetime | None
     answer: bytes
+    packed: bytes  # `answer` as it is stored, made before the write lock is taken
     source: bytes | None = None
 
 
-_INSERT = direct.insert_sql(predictions, [*PredictionRow._fields, "record_id", "created_at"])
+_COLUMNS = [name for name in PredictionRow._fields if name != "packed"]
+_INSERT = direct.insert_sql(predictions, [*_COLUMNS, "record_id", "created_at"])
+_AS_GIVEN = _COLUMNS.index("collected_at")
 _IDS_AT_ONCE = 500
 SEALED = sa.select(*columns_except(predictions, "source"), data_keys.c.secret).select_from(
     with_secret(predictions)
@@ -55,11 +59,11 @@ def add_predictions(
     """Each with the record that it is filed under, if it names a patient."""
     created_at = direct.stored_time(connection, now())
     values = []
-    for (*plain, collected_at, answer, source), record in rows:
-        secret = record.secret if record else None
-        collected = collected_at and direct.stored_time(connection, collected_at)
-        sealed = seal(secret, answer), source and seal(secret, source)
-        values.append((*plain, collected, *sealed, record and record.id, created_at))
+    for row, record in rows:
+        secret, record_id = (record.secret, record.id) if record else (None, None)
+        collected = row.collected_at and direct.stored_time(connection, row.collected_at)
+        answer, source = seal(secret, row.packed), row.source and seal(secret, row.source)
+        values.append((*row[:_AS_GIVEN], collected, answer, source, record_id, created_at))
     direct.execute_many(connection, _INSERT, values)
 
 
@@ -67,7 +71,7 @@ def read_predictions(connection: sa.Connection, query: sa.Executable) -> list[Re
     """Run a query made from `SEALED`. A row gains its answer's `patient_id` and `probability`."""
     rows = all_records(connection, query)
     for row in rows:
-        row["answer"] = unseal(row.pop("secret"), row["answer"])
+        row["answer"] = open_answer(row.pop("secret"), row["answer"])
         answer = orjson.loads(row["answer"])
         row |= {"patient_id": answer["patient_id"], "probability": answer["probability"]}
     return rows
@@ -107,7 +111,7 @@ def latest_answers(connection: sa.Connection, task: str, version: int, limit: in
     query = SEALED.with_only_columns(data_keys.c.secret, predictions.c.answer)
     query = query.where(predictions.c.task == task, predictions.c.version == version)
     rows = connection.execute(query.order_by(predictions.c.id.desc()).limit(limit))
-    return [unseal(*row) for row in rows]
+    return [open_answer(*row) for row in rows]
 
 
 def standing_with_inputs(connection: sa.Connection, record_id: str, digest: str) -> str | None:

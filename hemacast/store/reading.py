@@ -15,5 +15,5 @@ def select_among(connection: sa.Connection, sql: str, among: Collection[object])
     values, rows = list(among), list[Any]()
     for start in range(0, len(values), _AT_ONCE):
         some = values[start : start + _AT_ONCE]
-        rows += execute(connection, sql.format(",".join("?" * len(some))), tuple(some)).all()
+        rows += execute(connection, sql.format(",".join("?" * len(some))), tuple(some))
     return rows

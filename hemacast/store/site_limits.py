@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from hemacast.labs.rules.site_limits import Changes
+from hemacast.store import direct
 from hemacast.store.database import Record, all_records, lock, one_record
 from hemacast.store.ids import new_id
 from hemacast.store.tables import site_limits
@@ -12,8 +13,9 @@ _NEWEST = "SELECT version, id FROM site_limits ORDER BY version DESC LIMIT 1"
 
 def in_force(connection: sa.Connection) -> tuple[int, str]:
     """The newest set's version and id. Version 0 is the general set."""
-    row = connection.exec_driver_sql(_NEWEST).first()
-    return (row[0], row[1]) if row else (0, "")
+    for version, set_id in direct.execute(connection, _NEWEST):
+        return version, set_id
+    return 0, ""
 
 
 def changes_of(connection: sa.Connection, version: int) -> dict[str, float]:

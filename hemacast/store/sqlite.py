@@ -29,7 +29,7 @@ _PRAGMAS = (
     "secure_delete=ON",
     "temp_store=MEMORY",  # Sorts and savepoints would spill patients' rows into TMPDIR.
     "journal_size_limit=67108864",
-    "wal_autocheckpoint=200",  # A checkpoint stalls one commit, so each is kept short.
+    "wal_autocheckpoint=1000",  # A checkpoint stalls one commit, so each is kept short.
 )
 
 
@@ -71,8 +71,6 @@ def _create_private(path: str) -> None:
 def _configure(is_alone: bool, connection: driver.Connection, _record: object) -> None:
     if is_alone:
         connection.execute("PRAGMA locking_mode=EXCLUSIVE")
-    # An answer is about 2 KB, and would leave half of a 4 KB page empty.
-    connection.execute("PRAGMA page_size=16384")
     connection.execute(f"PRAGMA journal_mode={journal_mode(driver.sqlite_version_info)}")
     for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

@@ -1,6 +1,5 @@
 """A typed route, and a batch route, for each task."""
 
-from hemacast.app.http.reading import header, take_body
 import hashlib
 from collections.abc import AsyncIterator
 from functools import cache
@@ -17,6 +16,7 @@ from hemacast.app.http import limits
 from hemacast.app.http.access import caller_of, guarded_router
 from hemacast.app.http.json_body import parse_json
 from hemacast.app.http.problems import Problem, problem_document, status_of
+from hemacast.app.http.reading import header, take_body
 from hemacast.app.http.state import site_of
 from hemacast.app.rendering.answer_text import as_markdown
 from hemacast.errors import InvalidInput

@@ -1,6 +1,5 @@
 """Routers whose routes check the caller before they read the body."""
 
-from hemacast.app.http.reading import header
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable
@@ -13,6 +12,7 @@ from fastapi.routing import APIRoute
 from hemacast.app.http.callers import callers_of
 from hemacast.app.http.limits import Handler, LimitedRoute
 from hemacast.app.http.problems import invalid_fields, refusal_response
+from hemacast.app.http.reading import header
 from hemacast.callers import Caller, Role
 from hemacast.errors import InvalidInput, Refusal
 

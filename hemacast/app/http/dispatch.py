@@ -24,7 +24,10 @@ class DirectDispatch:
         }
 
     def _served(self, route: APIRoute) -> ASGIApp:
-        known, handler = {"app": self._app, "route": route, "path": route.path}, route.get_route_handler()
+        known, handler = (
+            {"app": self._app, "route": route, "path": route.path},
+            route.get_route_handler(),
+        )
 
         async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             scope.update(known)

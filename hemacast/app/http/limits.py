@@ -1,6 +1,5 @@
 """The largest requests that are read. docs/operations.md lists them."""
 
-from hemacast.app.http.reading import header
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -12,6 +11,7 @@ from starlette.types import Message
 
 from hemacast.app.http.json_body import check_size
 from hemacast.app.http.problems import refusal_response
+from hemacast.app.http.reading import header
 from hemacast.errors import Refusal, TooLarge
 from hemacast.intake.tables import MAX_FILE_BYTES
 

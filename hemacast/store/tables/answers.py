@@ -33,7 +33,7 @@ predictions = sa.Table(
     sa.Column("seen_at", UtcTime),
     sa.Column("seen_by", sa.Text),
     sa.Column("source", sa.LargeBinary),  # the order that the feed assessed
-    required("answer", sa.LargeBinary),  # the JSON that was sent, inputs included
+    required("answer", sa.LargeBinary),  # the JSON that was sent, packed
     sa.Index(None, "task", "version", "id"),
     partial_index("predictions", "record_id IS NOT NULL", "record_id", "id"),
     partial_index("predictions", UNSEEN, "urgency", "id", "task", "result"),
