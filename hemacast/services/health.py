@@ -5,7 +5,7 @@ import time
 from weakref import WeakKeyDictionary
 
 from hemacast import migrations
-from hemacast.errors import Unavailable
+from hemacast.errors import NotFound, Unavailable
 from hemacast.services import metrics
 from hemacast.services.site import Site
 from hemacast.store import activation, jobs, presence, probe, verdicts
@@ -41,8 +41,14 @@ def _probe(site: Site) -> Unavailable | None:
 def check_connections(site: Site) -> None:
     """Refuses unless the database takes a write and the broker answers. It migrates nothing."""
     with site.database.read() as connection:
-        is_migrated = stored_revision(connection) == migrations.latest_revision()
-    if is_migrated:
+        revision = stored_revision(connection)
+    if revision is None:
+        message = (
+            "This database is empty. Check HEMACAST_DATABASE_URL or HEMACAST_DATA_DIR, or run "
+            "`hemacast migrate` if it is new."
+        )
+        raise NotFound("empty_database", message)
+    if revision == migrations.latest_revision():
         check_ready(site)
     if not site.broker.is_reachable():
         raise Unavailable("broker_unreachable", "The broker is unreachable.")

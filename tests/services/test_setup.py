@@ -9,6 +9,7 @@ from hemacast.services.versions import activate, answering_version
 from hemacast.settings import Settings
 from hemacast.store import activation, versions
 from tests.compatibility.answers import RELEASES
+from tests.support.commands import hemacast
 
 
 def opened(folder):
@@ -49,3 +50,11 @@ def test_the_old_anemia_starter_answers_until_an_admin_activates_the_new(tmp_pat
     assert active[ANEMIA.name] != 0
     assert [result_under(1), result_under(0)] == ["iron_deficiency", "thalassemia"]
     site.close()
+
+
+def test_check_fails_on_a_folder_that_holds_no_installation(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEMACAST_DATA_DIR", str(tmp_path / "mistyped"))
+    for _ in range(2):
+        checked = hemacast(None, "check")
+        assert (checked.exit_code, "HEMACAST_DATA_DIR" in checked.stderr) == (1, True)
+    assert [hemacast(None, one).exit_code for one in ("migrate", "check")] == [0, 0]
