@@ -22,9 +22,11 @@ from hemacast.store import (
     versions,
 )
 from hemacast.store.database import Record
+from hemacast.store.outages import may_stop_midway
 from hemacast.store.sealing import empty_log
 
 PAUSE_SECONDS = 0.11  # between two slices: longer than a waiting SQLite writer sleeps
+_PARTLY_ERASED = "some of the patient's data is erased and the rest is not. Erase them again"
 
 
 def erase_cohort(site: Site, cohort_id: str, actor: str, artifacts: bool = False) -> Record:
@@ -79,32 +81,30 @@ def erase_patient(site: Site, patient_id: str, actor: str, authority: str | None
 
 def erase_patient_with_id(site: Site, id: str, actor: str) -> Record:
     """Erase all their records. A long history goes in slices, and its keys with the last."""
-    erased: Counter[str] = Counter()
+    erased: Counter[str] = Counter()  # by the slices that are committed
     while True:
-        with site.database.write() as connection:
+        with may_stop_midway(bool(erased), _PARTLY_ERASED), site.database.write() as connection:
             patients.lock_patients(connection)
             patient = patient_with_id(connection, id)
             deleted = erasing.delete_filed_under(connection, patient.record_ids)
-            erased += deleted
             if max(deleted.values()) < erasing.SLICE:
-                holding = cohort_members.cohorts_holding(connection, patient.record_ids)
-                forget(connection, patient)
-                count = erased["predictions"]
-                audit.record(
-                    connection, actor, "patient.erase", patient=patient.id, predictions=count
-                )
-                values = {record.identifier.value for record in patient.records}
-                held_messages.forget_control_ids(connection, values)
-                others = {one.patient for one in patients.with_values(connection, values)}
+                report = _end_erasure(connection, patient, (erased + deleted)["predictions"], actor)
                 break
+            if not erased:  # If it never ends, the trail must still say who removed these.
+                audit.record(connection, actor, "patient.erase_begin", patient=patient.id)
+        erased += deleted
         time.sleep(PAUSE_SECONDS)
-    overwritten = empty_log(site.database)
-    return {
-        "predictions": count,
-        "other_patients": sorted(others),
-        "cohorts": holding,
-        "overwritten": overwritten,
-    }
+    return report | {"overwritten": empty_log(site.database)}
+
+
+def _end_erasure(connection: sa.Connection, patient: Patient, count: int, actor: str) -> Record:
+    holding = cohort_members.cohorts_holding(connection, patient.record_ids)
+    forget(connection, patient)
+    audit.record(connection, actor, "patient.erase", patient=patient.id, predictions=count)
+    values = {record.identifier.value for record in patient.records}
+    held_messages.forget_control_ids(connection, values)
+    others = {one.patient for one in patients.with_values(connection, values)}
+    return {"predictions": count, "other_patients": sorted(others), "cohorts": holding}
 
 
 def forget(connection: sa.Connection, patient: Patient) -> None:

@@ -16,8 +16,10 @@ from hemacast.services.feed.reassessing import Reassessor
 from hemacast.services.register import Patient, Register
 from hemacast.services.site import Site
 from hemacast.store import audit, patients
+from hemacast.store.outages import may_stop_midway
 from hemacast.store.patients import PatientRecord
 
+_PARTLY_JOINED = "the lists are saved and not all their patients are joined. Save them again"
 _BUCKETS_AT_ONCE = 500
 _MAX_HELD = 200
 
@@ -56,7 +58,8 @@ def set_same_authorities(site: Site, groups: Sequence[Sequence[str]], actor: str
     joins = 0
     for start in range(0, len(buckets), _BUCKETS_AT_ONCE):
         time.sleep(PAUSE_SECONDS if start else 0)
-        with changing(site) as (connection, register, altered):
+        with may_stop_midway(True, _PARTLY_JOINED), changing(site) as changes:
+            connection, register, altered = changes
             some = patients.in_buckets(connection, buckets[start : start + _BUCKETS_AT_ONCE])
             for record in register.adopt(some):
                 joins += _join_namesake(connection, register, record, altered, actor)

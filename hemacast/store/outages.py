@@ -1,5 +1,8 @@
 """What a database's error means for the caller: above all, whether anything was stored."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import sqlalchemy as sa
 
 from hemacast.errors import InvalidInput, Refusal, Unavailable
@@ -41,6 +44,18 @@ def commit_unknown() -> Unavailable:
         "it again with the same Idempotency-Key or message id, or look before you repeat it."
     )
     return Unavailable("commit_unknown", message)
+
+
+@contextmanager
+def may_stop_midway(has_begun: bool, state: str) -> Iterator[None]:
+    """For one of several commits. After the first, an outage must not say that nothing was done."""
+    try:
+        yield
+    except Unavailable as outage:
+        if not has_begun or outage.code != "database_unavailable":
+            raise
+        message = f"The database became unavailable midway, so {state}."
+        raise Unavailable("partly_done", message) from outage
 
 
 def refusal_for(error: sa.exc.SQLAlchemyError) -> Refusal | None:

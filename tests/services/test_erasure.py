@@ -1,9 +1,11 @@
 import random
+from unittest.mock import Mock
 
 import sqlalchemy as sa
 
-from hemacast.store import tables
+from hemacast.store import erasing, patients, tables
 from hemacast.store.erasing import SLICE
+from hemacast.store.outages import nothing_done
 from tests.support.commands import hemacast
 from tests.support.panels import ANEMIA, predict
 from tests.support.sites import submit, upload
@@ -136,3 +138,18 @@ def test_the_commands_ask_before_they_erase(fresh_app):
     assert hemacast(url, "erase", "cohort", cohort_id, "--yes").exit_code == 0
     assert fresh_app.admin.get("/v1/cohorts").json() == []
     assert "Activate another" in hemacast(url, "erase", "version", ANEMIA.name, 1, "--yes").stderr
+
+
+def test_an_erasure_that_fails_between_slices_says_so_and_is_on_record(fresh_app, monkeypatch):
+    app = fresh_app
+    for _ in range(3):
+        predict(app.client, "A-1042")
+    with monkeypatch.context() as patched:
+        patched.setattr(erasing, "SLICE", 2)
+        outage = Mock(side_effect=[None, nothing_done("its disk is full")])
+        patched.setattr(patients, "lock_patients", outage)
+        problem = app.admin.post("/v1/erasures", json={"patient_id": "A-1042"})
+    assert (problem.status_code, problem.json()["code"]) == (503, "partly_done")
+    assert "nothing" not in problem.text
+    assert app.admin.get("/v1/audit").json()[0]["action"] == "patient.erase_begin"
+    assert app.admin.post("/v1/erasures", json={"patient_id": "A-1042"}).json()["predictions"] == 1
