@@ -7,6 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from hemacast.store.ids import first_id_at
+from hemacast.store.sealing import destroy_keys
 from hemacast.store.tables import held_messages, order_reports, patient_records, predictions
 
 SLICE = 250
@@ -15,6 +16,8 @@ _FILED = (predictions, order_reports, held_messages)  # All else goes with its p
 
 def _delete_slice(connection: sa.Connection, table: sa.Table, which: sa.ColumnElement[bool]) -> int:
     ids = list(connection.scalars(sa.select(table.c.id).where(which).limit(SLICE)))
+    if table is held_messages:  # A refused message is sealed under a key of its own.
+        destroy_keys(connection, ids)
     connection.execute(table.delete().where(table.c.id.in_(ids)))
     return len(ids)
 

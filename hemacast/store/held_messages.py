@@ -12,11 +12,15 @@ from hemacast.store import direct
 from hemacast.store.ids import new_id
 from hemacast.store.patients import PatientRecord
 from hemacast.store.reading import select_among
-from hemacast.store.sealing import seal, unseal, with_secret
+from hemacast.store.sealing import add_keys, destroy_keys, new_secret, seal, unseal
 from hemacast.store.tables import data_keys, held_messages
 
 _INSERT = direct.insert_sql(held_messages, ["id", "record_id", "digest", "created_at", "content"])
 _LISTED = "SELECT digest, record_id FROM held_messages WHERE digest IN ({})"
+_KEY_ID = sa.func.coalesce(held_messages.c.record_id, held_messages.c.id)
+_WITH_SECRETS = sa.select(held_messages, data_keys.c.secret).outerjoin_from(
+    held_messages, data_keys, data_keys.c.id == _KEY_ID
+)
 
 
 class Unread(NamedTuple):
@@ -44,16 +48,18 @@ def _content(held: Held) -> bytes:
 
 
 def add_held(connection: sa.Connection, new: Sequence[tuple[Held, PatientRecord | None]]) -> None:
-    """One that is on the list already is not listed again."""
+    """One that is on the list already is not listed again. A refused one gets a key of its own."""
     found = select_among(connection, _LISTED, {held.digest for held, _ in new})
-    listed, rows = set(map(tuple, found)), []
+    listed, rows, own_keys = set(map(tuple, found)), [], dict[str, bytes]()
     for held, record in new:
         if (key := (held.digest, record and record.id)) not in listed:
             listed.add(key)
-            sealed = seal(record.secret if record else None, _content(held))
-            rows.append(
-                (new_id(), key[1], held.digest, direct.stored_time(connection, now()), sealed)
-            )
+            id, secret = new_id(), record.secret if record else new_secret()
+            own_keys |= {} if record else {id: secret}
+            sealed = seal(secret, _content(held))
+            rows.append((id, key[1], held.digest, direct.stored_time(connection, now()), sealed))
+    if own_keys:
+        add_keys(connection, own_keys)
     direct.execute_many(connection, _INSERT, rows)
 
 
@@ -61,7 +67,7 @@ def list_held(
     connection: sa.Connection, limit: int, before: str | None = None, id: str | None = None
 ) -> list[Held]:
     """Newest first; `before` is the last id of the page before."""
-    query = sa.select(held_messages, data_keys.c.secret).select_from(with_secret(held_messages))
+    query = _WITH_SECRETS
     query = query.where(held_messages.c.id < before) if before else query
     query = query.where(held_messages.c.id == id) if id else query
     found = []
@@ -86,13 +92,15 @@ def update_held(connection: sa.Connection, held: Held, record: PatientRecord) ->
 def forget_control_ids(connection: sa.Connection, identifiers: Collection[str]) -> None:
     """A refused message is filed under nobody, yet its sender may put a patient's id in MSH-10."""
     c = held_messages.c
-    unfiled = connection.execute(sa.select(c.id, c.content).where(c.record_id.is_(None))).all()
-    for id, content in unfiled:
-        sender, control_id, causes = orjson.loads(unseal(None, content))
+    for row in connection.execute(_WITH_SECRETS.where(c.record_id.is_(None))).all():
+        sender, control_id, causes = orjson.loads(unseal(row.secret, row.content))
         if any(one in control_id for one in identifiers):
-            without = seal(None, orjson.dumps([sender, "", causes]))
-            connection.execute(held_messages.update().where(c.id == id).values(content=without))
+            secret = row.secret and new_secret()  # The old key would open any copy of the old row.
+            connection.execute(data_keys.update().filter_by(id=row.id).values(secret=secret))
+            without = seal(secret, orjson.dumps([sender, "", causes]))
+            connection.execute(held_messages.update().filter_by(id=row.id).values(content=without))
 
 
 def remove_held(connection: sa.Connection, ids: Collection[str]) -> None:
+    destroy_keys(connection, ids)  # Only a refused message has one under its own id.
     connection.execute(held_messages.delete().where(held_messages.c.id.in_(ids)))

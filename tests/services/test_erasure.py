@@ -1,12 +1,16 @@
 import random
+from datetime import timedelta
 from unittest.mock import Mock
 
 import sqlalchemy as sa
 
+from hemacast.clock import now
+from hemacast.services.retention import remove_older
 from hemacast.store import erasing, patients, tables
 from hemacast.store.erasing import SLICE
 from hemacast.store.outages import nothing_done
 from tests.support.commands import hemacast
+from tests.support.feed import results, send
 from tests.support.panels import ANEMIA, predict
 from tests.support.sites import submit, upload
 from tests.support.synthetic import SURVIVAL, cohort_csv
@@ -153,3 +157,17 @@ def test_an_erasure_that_fails_between_slices_says_so_and_is_on_record(fresh_app
     assert "nothing" not in problem.text
     assert app.admin.get("/v1/audit").json()[0]["action"] == "patient.erase_begin"
     assert app.admin.post("/v1/erasures", json={"patient_id": "A-1042"}).json()["predictions"] == 1
+
+
+def test_a_refused_messages_control_id_is_sealed_under_a_key_that_goes_with_it(fresh_app):
+    app, others = fresh_app, secrets(fresh_app)
+    for number in range(2):
+        assert send(app, results(who="PID|1", control=f"MARKER-{number}")) == "AE"
+    listed = app.admin.get("/v1/feed/held").json()["messages"]
+    assert [one["control_id"] for one in listed] == ["MARKER-1", "MARKER-0"]
+    assert b"MARKER" not in bytes_on_disk(app)
+    its_keys = secrets(app) - others
+    app.admin.delete(f"/v1/feed/held/{listed[0]['id']}").raise_for_status()
+    assert len(its_keys & secrets(app)) == 1
+    remove_older(app.site, now() + timedelta(1))
+    assert its_keys.isdisjoint(secrets(app))
