@@ -1,6 +1,7 @@
-"""One JSON object a line, on standard error, with no patient data."""
+"""The log: a JSON object a line, on standard error, with no patient data."""
 
 import logging
+import os
 import sys
 import time
 import traceback
@@ -17,8 +18,18 @@ def log_event(event: str, level: str = "info", **fields: Any) -> None:
 
 
 def log_events(lines: list[dict[str, Any]]) -> None:
+    if os.environ.get("HEMACAST_DEMO") == "True":  # Every process of the demo inherits it.
+        text = "".join(_in_words(**line) for line in lines if line["level"] != "info")
+    else:
+        text = b"\n".join([*map(orjson.dumps, lines), b""]).decode()
     with suppress(OSError):  # A full disk or a closed pipe must not stop the service.
-        sys.stderr.write(b"\n".join([*map(orjson.dumps, lines), b""]).decode())
+        sys.stderr.write(text)
+
+
+def _in_words(time: float, level: str, event: str, **fields: Any) -> str:
+    """A person reads the demo's output, and needs to hear only of what went wrong."""
+    details = "".join(f", {name}: {value}" for name, value in fields.items())
+    return f"{level.capitalize()}: {event}{details}\n"
 
 
 def log_failure(event: str, error: BaseException, **fields: Any) -> None:

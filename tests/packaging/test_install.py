@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from hemacast.models.starters import shipped_starters
 from hemacast.models.tasks import all_tasks
 from tests.support.servers import wait_for
 
@@ -68,9 +69,9 @@ def test_the_demo_works_from_a_wheel(source, embedded_site, tmp_path):
     http = embedded_site.http(server, key)
     for task in all_tasks().values():
         answer = http.post(f"/v1/predict/{task.name}", json=task.example).json()
-        assert answer["model"]["evidence"] == "synthetic"
+        is_starter = task.name in shipped_starters()
+        assert answer["model"]["evidence"] == ("public-cohort" if is_starter else "synthetic")
     starter = "/v1/models/anemia-type/versions/1"
-    assert http.get(starter).json()["evidence"] == "public-cohort"
     for page in ("/", "/docs", f"{starter}/card?format=html"):
         assert "</html>" in http.get(page, follow_redirects=True).raise_for_status().text
 

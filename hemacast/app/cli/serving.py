@@ -6,8 +6,8 @@ from hemacast.app.cli.context import read_settings
 
 
 @click.command()
-@click.option("--demo", is_flag=True, help="Use a separate database with synthetic models.")
-@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--demo", is_flag=True, help="Try it out, in a separate database with synthetic patients.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
 @click.option("--workers", default=1, type=click.IntRange(1), help="API processes; 1 by default.")
 @click.option(

@@ -1,4 +1,4 @@
-"""The demo: trains every task on a synthetic cohort through the worker, then says how to try it."""
+"""The demo: the starters, a synthetic model for each other task, and a few synthetic patients."""
 
 import json
 import threading
@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from hemacast.app.demo.patients import FIRST_ID, admit_patients
 from hemacast.errors import Conflict, NotFound
+from hemacast.models.starters import shipped_starters
 from hemacast.models.tasks import all_tasks, task_named
 from hemacast.models.tasks.declaration import Task
 from hemacast.services import access, cohorts, jobs, keys, versions
@@ -15,7 +16,8 @@ from hemacast.services.site import Site
 
 _ACTOR = "demo"
 _PATIENTS = 400
-_SHOWN_TASK = "esophageal-survival"
+_SHOWN_TASK = "anemia-type"
+_SHOWN_PANEL = {"sex": "female", "age": 34, "hemoglobin": 8.5, "rbc": 4.0, "mcv": 70}
 _OPTIONS = {"population": "synthetic patients made for the demo", "folds": 3}
 _SMALL_SEARCH = {"particles": 6, "iterations": 3}
 
@@ -37,9 +39,9 @@ def _prepare(site: Site, url: str, stopping: threading.Event) -> None:
         if job.created_by == _ACTOR and job.is_unfinished:
             with suppress(Conflict):
                 jobs.cancel(site, job.id, _ACTOR)
-    waiting = [_submit(site, task) for task in all_tasks().values() if _is_new(site, task)]
+    waiting = [_submit(site, task) for task in all_tasks().values() if _needs_model(site, task)]
     if waiting:
-        print(f"Training {len(waiting)} models on synthetic cohorts ...", flush=True)
+        print("Training synthetic models for the tasks that have no starter ...", flush=True)
     while not stopping.wait(0.3):
         waiting = [job_id for job_id in waiting if not _activate_when_done(site, job_id)]
         if not waiting:
@@ -54,9 +56,9 @@ def _admit_patients(site: Site) -> None:
         admit_patients(quiet)
 
 
-def _is_new(site: Site, task: Task) -> bool:
+def _needs_model(site: Site, task: Task) -> bool:
     made = versions.list_versions(site, task)
-    return not any(version["active"] and version["evidence"] != "public-cohort" for version in made)
+    return task.name not in shipped_starters() and not any(version["active"] for version in made)
 
 
 def _submit(site: Site, task: Task) -> str:
@@ -84,17 +86,18 @@ def _welcome(site: Site, url: str) -> str:
     assert holder is not None
     link = access.create_link(site, holder)
     hours = access.LINK_LIFETIME / timedelta(hours=1)
-    panel = json.dumps(all_tasks()[_SHOWN_TASK].example, separators=(",", ":"))
+    panel = json.dumps(_SHOWN_PANEL)
     return f"""
-The demo is ready. Its models learned from synthetic data: do not use it for patients.
+The demo is ready. Its patients and some of its models are synthetic: it is not for patient care.
 
   Console:      {url}/sign-in/{link}
                 (signs you in; after {hours:g} hours, use the key)
-  Patients:     {FIRST_ID} to DEMO-8, who are synthetic, came through the feed
+  Patients:     {FIRST_ID} to DEMO-8
   OpenAPI page: {url}/docs
-  Key:          {key}
 
-curl -s {url}/v1/predict/{_SHOWN_TASK} -H 'Authorization: Bearer {key}' \
--H 'Content-Type: application/json' -d '{panel}'
+To ask for an answer, paste these two lines into another terminal:
 
-Ctrl-C stops it."""
+export KEY={key}
+curl -s {url}/v1/predict/{_SHOWN_TASK} -H "Authorization: Bearer $KEY" -d '{panel}'
+
+Ctrl-C stops the demo."""
