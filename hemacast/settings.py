@@ -68,42 +68,159 @@ class Settings(BaseSettings):
         env_prefix="HEMACAST_", env_ignore_empty=True, hide_input_in_errors=True
     )
 
-    data_dir: Path = Field(default_factory=lambda: Path.home() / ".local/share/hemacast")
-    database_url: str | None = Field(default=None, repr=False)
-    broker_url: str | None = Field(default=None, repr=False)
-    public_url: str | None = None
-    oidc_issuer: _SourceOfKeys | None = None
-    oidc_client_id: str | None = None
-    oidc_client_secret: SecretStr | None = None
-    oidc_scopes: str = Field(default="openid profile email", pattern=r"(^| )openid( |$)")
-    oidc_roles_claim: str = "roles"
-    # From a value of that claim to the role that it grants.
-    oidc_roles: dict[str, Literal["clinician", "admin"]] = {
-        "clinician": "clinician",
-        "admin": "admin",
-    }
-    session_idle_minutes: float = Field(default=15, gt=0, le=480)
-    metrics_token: SecretStr | None = None
-    requests_per_second: float = Field(default=2_000, gt=0)
-    training_threads: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 6), ge=1)
-    job_lease_seconds: float = Field(default=30, ge=1)
-    cds_clients: dict[str, CdsClient] = Field(default={}, repr=False)  # by issuer
-    cds_fhir_servers: list[_Address] = []  # from which a missing prefetch may be fetched
-    cds_fetch_seconds: float = Field(default=2, gt=0, le=60)
-    cds_origins: list[str] = []  # of browsers that may call CDS Hooks
-    time_zone: ZoneInfo | None = None  # by default the machine's
-    retention_days: int | None = Field(default=None, ge=1, le=50_000)
-    hl7_testing: bool = False  # whether messages marked T or D are taken
-    mllp_port: int = Field(default=0, ge=0, le=65535)  # 0 for no listener
-    mllp_host: str = "127.0.0.1"
-    mllp_allow: Annotated[list[IPvAnyNetwork], NoDecode] = []
-    mllp_tls_certificate: FilePath | None = None
-    mllp_tls_key: FilePath | None = None
-    mllp_tls_client_ca: FilePath | None = None
-    mllp_idle_seconds: float = Field(default=600, gt=0)
-    mllp_max_connections: int = Field(default=100, ge=1)
-    mllp_send_to: str | None = None
-    mllp_send_ca: FilePath | None = None  # set for a receiver that speaks TLS
+    data_dir: Path = Field(
+        default_factory=lambda: Path.home() / ".local/share/hemacast",
+        description="The folder for the SQLite files; by default ~/.local/share/hemacast. The "
+        "demo uses demo/ inside it.",
+    )
+    database_url: str | None = Field(
+        default=None,
+        repr=False,
+        description="postgresql://USER:PASSWORD@HOST/NAME or sqlite:////PATH. Without it, SQLite "
+        "in the data folder is used.",
+    )
+    broker_url: str | None = Field(
+        default=None,
+        repr=False,
+        description="redis://:PASSWORD@HOST:6379/0. Without it, `serve` runs a worker of its own.",
+    )
+    public_url: str | None = Field(
+        default=None,
+        description="The address that people and EHRs reach, such as "
+        "https://hemacast.example.org. It may have a path.",
+    )
+    oidc_issuer: _SourceOfKeys | None = Field(
+        default=None,
+        description="The OpenID Connect provider, such as "
+        "https://login.microsoftonline.com/TENANT-ID/v2.0. Without it, people sign in "
+        "with a key.",
+    )
+    oidc_client_id: str | None = Field(
+        default=None, description="The client id from Hemacast's registration at the provider."
+    )
+    oidc_client_secret: SecretStr | None = Field(
+        default=None,
+        description="The client secret, which is sent by HTTP Basic. Without it, Hemacast is a "
+        "public client.",
+    )
+    oidc_scopes: str = Field(
+        default="openid profile email",
+        pattern=r"(^| )openid( |$)",
+        description="The scopes to ask for. Add any that the claim with the roles needs.",
+    )
+    oidc_roles_claim: str = Field(
+        default="roles",
+        description="The ID token's claim that holds the roles. A dot reaches into an object, as "
+        "in realm_access.roles.",
+    )
+    oidc_roles: dict[str, Literal["clinician", "admin"]] = Field(
+        default={"clinician": "clinician", "admin": "admin"},
+        description="JSON from each value of that claim to a role. Case matters, and the highest "
+        "role counts.",
+    )
+    session_idle_minutes: float = Field(
+        default=15, gt=0, le=480, description="How long a console session lasts without a request."
+    )
+    metrics_token: SecretStr | None = Field(
+        default=None, description="A bearer token that opens /metrics and nothing else."
+    )
+    requests_per_second: float = Field(
+        default=2_000, gt=0, description="The most that one account may send to one API process."
+    )
+    training_threads: int = Field(
+        default_factory=lambda: min(os.cpu_count() or 1, 6),
+        ge=1,
+        description="The threads for each job; by default one for each core, up to 6.",
+    )
+    job_lease_seconds: float = Field(
+        default=30,
+        ge=1,
+        description="How long a silent job stays with its worker. Keep the machines' clocks well "
+        "within this of each other.",
+    )
+    cds_clients: dict[str, CdsClient] = Field(
+        default={},
+        repr=False,
+        description="JSON from each trusted CDS Hooks issuer to where it publishes its keys, or "
+        'to the keys, or both: {"https://ehr.example": {"jku": '
+        '["https://ehr.example/jwks"], "keys": [JWK]}}.',
+    )
+    cds_fhir_servers: list[_Address] = Field(
+        default=[],
+        description="A JSON list of the FHIR servers from which a missing prefetch may be fetched.",
+    )
+    cds_fetch_seconds: float = Field(
+        default=2,
+        gt=0,
+        le=60,
+        description="The deadline for fetching one call's prefetch, and for fetching signing keys.",
+    )
+    cds_origins: list[str] = Field(
+        default=[], description="A JSON list of the origins whose browsers may call CDS Hooks."
+    )
+    time_zone: ZoneInfo | None = Field(
+        default=None,
+        description="Such as Europe/Berlin, for the console and for the feed's times that have no "
+        "offset. By default it is the machine's.",
+    )
+    retention_days: int | None = Field(
+        default=None,
+        ge=1,
+        le=50_000,
+        description="Removes predictions, results and outcomes after this many days. Without it, "
+        "nothing is removed.",
+    )
+    hl7_testing: bool = Field(
+        default=False,
+        description="Also takes HL7 messages that are marked as training or debugging (MSH-11 T "
+        "or D).",
+    )
+    mllp_port: int = Field(
+        default=0,
+        ge=0,
+        le=65535,
+        description="The port for the laboratory's feed, as --mllp-port gives it; 0 for no "
+        "listener.",
+    )
+    mllp_host: str = Field(
+        default="127.0.0.1",
+        description="The feed's address. Once its peers are known by address or certificate, the "
+        "default is the server's --host.",
+    )
+    mllp_allow: Annotated[list[IPvAnyNetwork], NoDecode] = Field(
+        default=[],
+        description="The only addresses and networks that may connect to the feed, as in "
+        "10.0.4.7, 10.0.8.0/28.",
+    )
+    mllp_tls_certificate: FilePath | None = Field(
+        default=None,
+        description="A PEM file with the feed's certificate. The listener then speaks only TLS.",
+    )
+    mllp_tls_key: FilePath | None = Field(
+        default=None, description="A PEM file with that certificate's key."
+    )
+    mllp_tls_client_ca: FilePath | None = Field(
+        default=None,
+        description="A PEM file with an authority that must have signed each peer's certificate.",
+    )
+    mllp_idle_seconds: float = Field(
+        default=600,
+        gt=0,
+        description="A feed connection that completes no message in this time is closed.",
+    )
+    mllp_max_connections: int = Field(
+        default=100,
+        ge=1,
+        description="The feed connections of one API process. Further ones are closed at once.",
+    )
+    mllp_send_to: str | None = Field(
+        default=None, description="HOST:PORT of the receiver of the feed's assessments."
+    )
+    mllp_send_ca: FilePath | None = Field(
+        default=None,
+        description="A PEM file with the receiver's authority. Hemacast then sends over TLS, and "
+        "shows the feed's certificate.",
+    )
     demo: bool = False  # set by `serve --demo` for the processes that it starts
 
     @model_validator(mode="before")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from hemacast.settings import Settings
 from tests.support.panels import predict
 from tests.support.servers import free_port, postgres_program, wait_for
 from tests.support.sites import Process, finished, submit
@@ -51,6 +52,13 @@ def test_only_the_api_is_published_and_only_on_this_machine(config):
     assert [(name, port["host_ip"]) for name, (port,) in published.items()] == [
         ("api", "127.0.0.1")
     ]
+
+
+def test_every_setting_passes_through_from_the_env_file(config):
+    given = {f"HEMACAST_{name.upper()}": "given" for name in Settings.model_fields}
+    passed = json.loads(config(PASSWORDS | given).stdout)["services"]["api"]["environment"]
+    fixed = {name.removeprefix("HEMACAST_") for name in given if passed.get(name) != "given"}
+    assert fixed == {"DATA_DIR", "DATABASE_URL", "BROKER_URL", "DEMO"}
 
 
 def test_the_services_commands_make_a_working_site(config, postgres, embedded_site):

@@ -1,5 +1,7 @@
 """The `hemacast` command. Commands import what they need when they run, so `--help` is instant."""
 
+import atexit
+import gc
 import os
 from typing import Any
 
@@ -31,6 +33,7 @@ class _Hemacast(click.Group):
     commands=[
         serving.serve,
         serving.worker,
+        serving.settings,
         training.train,
         training.evaluate,
         training.recalibrate,
@@ -53,7 +56,12 @@ class _Hemacast(click.Group):
 def main() -> None:
     """Clinical decision support from blood panels. A site must validate it before use.
 
-    Settings: HEMACAST_DATA_DIR, HEMACAST_DATABASE_URL and HEMACAST_BROKER_URL.
+    `hemacast settings` lists the environment variables. A running server's page /docs has the
+    reference for fields, codes and file formats.
     """
     # Our matrices are small; BLAS threads only fight each other and the other processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports leave many objects and no garbage. Scanning them, as they load and again at exit,
+    # takes a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -1,4 +1,6 @@
-"""Commands that run until they are stopped."""
+"""Commands that run until they are stopped, and the list of their settings."""
+
+import json
 
 import click
 
@@ -6,7 +8,9 @@ from hemacast.app.cli.context import read_settings
 
 
 @click.command()
-@click.option("--demo", is_flag=True, help="Try it out, in a separate database with synthetic patients.")
+@click.option(
+    "--demo", is_flag=True, help="Try it out, in a separate database with synthetic patients."
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
 @click.option("--workers", default=1, type=click.IntRange(1), help="API processes; 1 by default.")
@@ -31,3 +35,17 @@ def worker(concurrency: int, embedded: bool) -> None:
     from hemacast.worker.celery_worker import run_worker
 
     run_worker(read_settings(), concurrency, embedded)
+
+
+@click.command()
+def settings() -> None:
+    """Describe every environment variable that Hemacast reads."""
+    from hemacast.settings import Settings
+
+    for name, field in Settings.model_fields.items():
+        if field.description:
+            text = field.description
+            if field.default and not field.default_factory:
+                text += f" Default: {json.dumps(field.default)}."
+            click.echo(f"HEMACAST_{name.upper()}")
+            click.echo(click.wrap_text(text, initial_indent="    ", subsequent_indent="    "))

@@ -11,7 +11,7 @@ from hemacast.app.cli.table_flags import TABLE, options_from, table_file
 
 @click.group()
 def tasks() -> None:
-    """Draft, add, list, show and remove this site's own tasks."""
+    """List the tasks and their options, and manage this site's own."""
 
 
 @tasks.command()
@@ -48,6 +48,33 @@ def list_all() -> None:
 
     for task in tasks_of(connect()).values():
         click.echo(f"{task.name:<28}  {'own' if task.definition else 'built in':<8}  {task.title}")
+
+
+@tasks.command()
+@click.argument("task")
+def options(task: str) -> None:
+    """List what `train --set` takes for a task, and for each of its methods."""
+    declared, page = task_for(task), click.HelpFormatter()
+    groups = {"With any method": declared.options} | {
+        f"With --method {method.name}": method.options for method in declared.methods
+    }
+    page.write_text(f"Inputs: {', '.join(declared.inputs)}")
+    page.write_text(f"Methods, the default first: {', '.join(m.name for m in declared.methods)}")
+    for title, group in groups.items():
+        if fields := group.model_json_schema()["properties"]:
+            with page.section(title):
+                page.write_dl([(name, _describe(field)) for name, field in fields.items()])
+    click.echo(page.getvalue(), nl=False)
+
+
+def _describe(option: dict[str, Any]) -> str:
+    """From its JSON Schema."""
+    parts = [option.get("description")]
+    if "enum" in option:
+        parts.append(f"One of {', '.join(option['enum'])}")
+    if option.get("default") not in (None, []):
+        parts.append(f"Default: {option['default']}")
+    return ". ".join(filter(None, parts)) + "."
 
 
 @tasks.command()
