@@ -10,6 +10,7 @@ from fastapi.openapi.utils import get_openapi
 
 from hemacast.app.api.panel_schema import panel_schemas
 from hemacast.app.api.predict import documented
+from hemacast.app.api.reference import add_reference
 from hemacast.app.http.problems import MEDIA_TYPE, Problem
 from hemacast.errors import Unavailable
 from hemacast.models.tasks import all_tasks
@@ -39,7 +40,7 @@ _REFUSALS = {
     "413": "The request is past a size limit",
     "422": "The request cannot be used; `errors` names each field and cause",
     "429": "The key is sending too fast",
-    "503": "The database is unavailable, and nothing was done",
+    "503": "The service is busy or its database is unavailable; send the request again",
 }
 _REFERENCE = "#/components/schemas/{model}"
 
@@ -50,6 +51,7 @@ def complete_openapi(app: FastAPI) -> None:
     @cache
     def built_in() -> bytes:
         document = generate()
+        add_reference(document)
         components = document.setdefault("components", {})
         problem = Problem.model_json_schema(ref_template=_REFERENCE)
         components["schemas"] |= (
