@@ -1,7 +1,6 @@
 """The package, installed outside the checkout beside only what requirements.txt locks."""
 
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,29 +11,20 @@ import pytest
 
 from hemacast.models.starters import shipped_starters
 from hemacast.models.tasks import all_tasks
+from tests.support.clone import ROOT, clone
 from tests.support.servers import wait_for
 
-ROOT = Path(__file__).parents[2]
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet")
 
 
-def run(*command, cwd=None):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """What .dockerignore lets into the image's build."""
-    folder = tmp_path_factory.mktemp("source")
-    for name in re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
-        if (ROOT / name).is_dir():
-            shutil.copytree(
-                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-            )
-        elif (ROOT / name).exists():
-            shutil.copy(ROOT / name, folder)
-    return folder
+    return clone(tmp_path_factory.mktemp("source"))
 
 
 def install(requirement, folder):
@@ -77,13 +67,7 @@ def test_the_demo_works_from_a_wheel(source, embedded_site, tmp_path):
 
 
 def test_a_git_url_installs_the_same_files_and_its_demo_trains(source, embedded_site, tmp_path):
-    repository = shutil.copytree(source, tmp_path / "repository")
-    shutil.copy(ROOT / ".gitignore", repository)
-    run("git", "init", cwd=repository)
-    run("git", "add", ".", cwd=repository)
-    author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-    run("git", *author, "commit", "--no-gpg-sign", "-m", "Test", cwd=repository)
-    command = install(f"git+{repository.as_uri()}", tmp_path / "venv")
+    command = install(f"git+{source.as_uri()}", tmp_path / "venv")
     assert files_of(command) == files_under(source / "hemacast")
     server = embedded_site.serve("--demo", program=[command], cwd=tmp_path)
     wait_for(lambda: ": succeeded" in server.output(), 300, "the first model")

@@ -187,13 +187,20 @@ http {{
     server {{
         listen 127.0.0.1:{port};
         location / {{ return 404; }}
-        location {path}/ {{
-            proxy_pass {upstream};
-            proxy_set_header X-Forwarded-For $remote_addr;
-        }}
+        {location}
     }}
 }}
 """
+_LOCATION = """
+location {path}/ {{
+    proxy_pass {upstream};
+    proxy_set_header X-Forwarded-For $remote_addr;
+}}
+"""
+
+
+def nginx_configuration(port, location):
+    return _NGINX.format(port=port, location=location)
 
 
 @contextmanager
@@ -201,7 +208,8 @@ def running_nginx(folder, port, path, upstream):
     """It strips `path` if `upstream` ends with a slash."""
     if not (nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
         pytest.skip("nginx is not installed")
-    (folder / "nginx.conf").write_text(_NGINX.format(port=port, path=path, upstream=upstream))
+    location = _LOCATION.format(path=path, upstream=upstream)
+    (folder / "nginx.conf").write_text(nginx_configuration(port, location))
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
             wait_for(lambda: is_listening(port), what="nginx")

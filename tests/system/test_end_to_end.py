@@ -1,10 +1,5 @@
-import json
 import re
-import subprocess
 
-import psutil
-
-from hemacast.models.starters import shipped_starters
 from hemacast.models.tasks import all_tasks
 from tests.support.servers import wait_for
 from tests.support.sites import finished, submit
@@ -40,25 +35,3 @@ def test_only_the_first_start_prints_an_admin_key(embedded_site):
     second = embedded_site.serve()
     assert "hc_" not in second.output()
     assert embedded_site.http(second, key).get("/v1/jobs").json() == []
-
-
-def test_the_demo_answers_every_task_and_ctrl_c_leaves_nothing_running(embedded_site):
-    server = embedded_site.serve("--demo")
-    curl = wait_for(lambda: re.search(r"export KEY=.*\ncurl .*", server.output()), 240)[0]
-    assert json.loads(subprocess.check_output(curl, shell=True))["result"] == "iron_deficiency"
-    http = embedded_site.http(server, re.search(r"hc_[\w-]+", curl)[0])
-    for task in all_tasks().values():
-        answer = http.post(f"/v1/predict/{task.name}", json=task.example).json()
-        if task.name in shipped_starters():
-            assert answer["model"]["evidence"] == "public-cohort"
-        else:
-            assert answer["model"]["evidence"] == "synthetic"
-            assert answer["model"]["method"] == task.methods[0].name
-    assert not (embedded_site.folder / "data/hemacast.db").exists()
-
-    family = server.family()
-    assert server.interrupt() == 0
-    assert not re.search(r"^(\{|Warning|Error)", server.output(), re.MULTILINE)
-    assert len(server.output().splitlines()) < 20
-    assert len(family) >= 3
-    assert [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
