@@ -3,10 +3,11 @@ from typing import get_args
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from hemacast.models.learning.estimators.kelm import KernelELM
-from hemacast.models.learning.estimators.kelm_tuning import Tuning
+from hemacast.models.learning.estimators.kelm_tuning import Tuning, gain
 from hemacast.models.learning.estimators.ridge_path import Examples
 from hemacast.models.learning.predictors.kernels import KernelName
 from hemacast.models.learning.swarm import minimize
@@ -81,4 +82,19 @@ def test_tuning_beats_a_poor_width_on_unseen_rows(rows):
     tuned = tuning.fit_at(found.position)
     untuned = KernelELM(gamma=0.03, max_centres=60).fit(*examples)
     assert len(tuned.held_out_) == rows
-    assert tuned.score(unseen.X, unseen.y) > untuned.score(unseen.X, unseen.y) + 0.05
+    better, worse = (r2_score(unseen.y, one.predict(unseen.X)) for one in (tuned, untuned))
+    assert better > worse + 0.05
+
+
+@every_kernel
+def test_a_search_is_spared_only_where_it_would_gain_too_little(kernel):
+    rng, spared = np.random.default_rng(0), 0
+    for seed, signal in enumerate([0, 0, 0.5, 1, 3]):
+        X, y, weights = wavy(70, seed)
+        examples = Examples(X, signal * y + rng.normal(size=70) / weights**0.5, weights)
+        tuning = Tuning(KernelELM(kernel), examples, cautious=False, check_in=lambda: None)
+        found = minimize("pso", tuning.problem(), population=15, iterations=10, seed=0)
+        best = gain(examples, examples.y - tuning.fit_at(found.position).held_out_)
+        assert tuning.could_gain(best)
+        spared += not tuning.could_gain(3)
+    assert 1 <= spared <= 4

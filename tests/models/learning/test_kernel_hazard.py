@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.interval_coverage import TRUTHS, coverage
 from hemacast.models.learning.censoring import target_at
 from hemacast.models.learning.estimators.cox import fit_cox
-from hemacast.models.learning.estimators.hazard_likelihood import Gaussian, HazardLikelihood
+from hemacast.models.learning.estimators.gaussians import Gaussian
+from hemacast.models.learning.estimators.hazard_likelihood import HazardLikelihood
 from hemacast.models.learning.estimators.kernel_hazard import KernelHazard
 from hemacast.models.learning.estimators.periods import Periods
 from hemacast.models.learning.methods.base import TrainingSet

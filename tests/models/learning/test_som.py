@@ -28,4 +28,4 @@ def test_the_seed_decides_the_map():
 
 
 def test_takes_fewer_distinct_rows_than_nodes():
-    assert SelfOrganizingMap().fit_predict(np.ones((3, 2))).tolist() == [0, 0, 0]
+    assert SelfOrganizingMap().fit(np.ones((3, 2))).labels_.tolist() == [0, 0, 0]

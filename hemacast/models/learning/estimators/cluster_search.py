@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hemacast.arrays import Bools, Ints
 from hemacast.models.learning.estimators.kelm import KernelELM
-from hemacast.models.learning.estimators.kelm_tuning import Tuning
+from hemacast.models.learning.estimators.kelm_tuning import Tuning, gain
 from hemacast.models.learning.estimators.ridge_path import Examples
 from hemacast.models.learning.predictors.kernels import KernelName
 from hemacast.models.learning.swarm import OptimizerName, Solution, minimize
@@ -34,26 +34,38 @@ class ClusterSearch(NamedTuple):
         examples: Examples,
         labels: Ints,
         allowed: Bools,
-        cautious: bool,
+        min_gain: float | None,
         report: Callable[[float], None],
     ) -> dict[int, TunedKelm]:
-        """Tune a KELM in each cluster that has `MIN_CLUSTER` rows and both classes."""
+        """Tune a KELM in each cluster that has `MIN_CLUSTER` rows and both classes.
+
+        With `min_gain` the search is cautious, and a KELM must gain that much on unseen rows.
+        """
         certain = allowed & ~allowed[:, ::-1]
         tuned = {}
         for cluster in range(self.clusters):
             members = labels == cluster
-            if members.sum() >= MIN_CLUSTER and certain[members].any(axis=0).all():
-                tuned[cluster] = self._tune(cluster, examples.take(members), cautious, report)
+            is_fit = members.sum() >= MIN_CLUSTER and certain[members].any(axis=0).all()
+            if is_fit and (kelm := self._tune(cluster, examples.take(members), min_gain, report)):
+                tuned[cluster] = kelm
+        report(1)
         return tuned
 
     def _tune(
-        self, cluster: int, examples: Examples, cautious: bool, report: Callable[[float], None]
-    ) -> TunedKelm:
+        self,
+        cluster: int,
+        examples: Examples,
+        min_gain: float | None,
+        report: Callable[[float], None],
+    ) -> TunedKelm | None:
+        cautious = min_gain is not None
         done = [0.0]
         machine = KernelELM(self.kernel, max_centres=_LOCAL_CENTRES // max(self.clusters, 2))
         tuning = Tuning(
             machine, examples, cautious, lambda: report((cluster + done[-1]) / self.clusters)
         )
+        if min_gain is not None and not tuning.could_gain(min_gain):
+            return None
         found = minimize(
             self.optimizer,
             tuning.problem(),
@@ -62,4 +74,7 @@ class ClusterSearch(NamedTuple):
             seed=self.seed + cluster,
             report=done.append,
         )
-        return TunedKelm(tuning.fit_at(found.position), found)
+        machine = tuning.fit_at(found.position)
+        if min_gain is not None and gain(examples, examples.y - machine.held_out_) <= min_gain:
+            return None
+        return TunedKelm(machine, found)

@@ -68,14 +68,7 @@ class ClusteredHazard:
         if self.search.clusters == 1:
             return {}
         examples = Examples(z, *self.shared_.leave_one_out())
-        tuned = self.search.run(examples, self.labels_, target.allowed, True, report)
-        useful = {}
-        for cluster, kelm in tuned.items():
-            _, residuals, weights = examples.take(self.labels_ == cluster)
-            step = kelm.machine.held_out_
-            if weights @ (residuals * step - step**2 / 2) > _MIN_GAIN:
-                useful[cluster] = kelm
-        return useful
+        return self.search.run(examples, self.labels_, target.allowed, _MIN_GAIN, report)
 
     def _held_out(self, z: Floats, routing: Routing) -> Floats:
         """Each row's correction. Its own cluster leaves it out, and the others never saw it."""

@@ -45,7 +45,7 @@ class ClusteredKELM(LogOddsClassifier):
         examples, search = Examples(rows, 2 * event - 1, weights), self.search or ClusterSearch()
         som = SelfOrganizingMap(search.clusters, random_state=search.seed).fit(rows)
         self.labels_ = som.labels_
-        self.local_ = search.run(examples, self.labels_, allowed, False, report)
+        self.local_ = search.run(examples, self.labels_, allowed, None, report)
 
         self.fallback_: KernelELM | None = None
         self.held_out_ = np.zeros(len(rows))

@@ -4,31 +4,15 @@ Coefficients are an intercept for each period, and then a weight for each featur
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.special import expit, softmax
 
 from hemacast.arrays import Floats
+from hemacast.models.learning.estimators.gaussians import Gaussian, Mixture, Posterior, solve
 from hemacast.models.learning.estimators.periods import Periods
 
 _CONVERGED = 1e-6  # the gain in log posterior that one more step promises
-_NEGLIGIBLE = 0.005  # of a prior's posterior probability
-
-
-class Gaussian(NamedTuple):
-    mean: Floats
-    precision: Floats
-
-    def log_kernel(self, at: Floats) -> float:
-        return float(-(at - self.mean) @ self.precision @ (at - self.mean) / 2)
-
-
-class Posterior(NamedTuple):
-    mean: Floats
-    covariance: Floats
-    shares: Floats  # each candidate prior's probability, given the data
+_MAX_EXPONENT = 700.0
 
 
 class HazardLikelihood:
@@ -50,11 +34,12 @@ class HazardLikelihood:
 
     def mode(self, prior: Gaussian, start: Floats) -> Floats:
         """The posterior's mode, by Newton's method with step halving."""
+        prior = prior.whole(len(start))
         at, height = start, self._log(start) + prior.log_kernel(start)
         for _ in range(50):
             gradient, information = self.derivatives(at)
             gradient -= prior.precision @ (at - prior.mean)
-            step = cho_solve(cho_factor(information + prior.precision), gradient)
+            step = solve(information + prior.precision, gradient)
             if step @ gradient < _CONVERGED:
                 return np.asarray(at + step)
             while (tried := self._log(at + step) + prior.log_kernel(at + step)) < height:
@@ -68,23 +53,16 @@ class HazardLikelihood:
         The likelihood is taken as quadratic about the mode under the likeliest prior.
         """
         best = int(odds.argmax())
-        at = priors[best].mean
+        at = priors[best].whole(self._count + self._features.shape[1]).mean
         for _ in range(3):
             at = self.mode(priors[best], at)
             gradient, information = self.derivatives(at)
-            fits = [_update(prior, gradient + information @ at, information) for prior in priors]
-            shares = softmax(np.log(odds) + [evidence for _, _, evidence in fits])
-            if shares[best] > shares.max() / 10:
+            mixture = Mixture(priors, odds, gradient + information @ at, information)
+            if mixture.shares[best] > mixture.shares.max() / 10:
                 break
-            best = int(shares.argmax())
-        kept = np.flatnonzero(shares > _NEGLIGIBLE)
-        weights = shares[kept] / shares[kept].sum()
-        means = np.array([fits[k][0] for k in kept])
-        mean = weights @ means
-        covariance = ((means - mean).T * weights) @ (means - mean)
-        for k, weight in zip(kept, weights, strict=True):
-            covariance += weight * cho_solve(fits[k][1], np.eye(len(mean)))
-        return Posterior(mean, covariance, shares)
+            best = int(mixture.shares.argmax())
+            at = mixture.mean_under(best)
+        return mixture.posterior()
 
     def derivatives(self, at: Floats) -> tuple[Floats, Floats]:
         """The gradient of the log likelihood, and the information."""
@@ -92,15 +70,16 @@ class HazardLikelihood:
         features = self._features
         weighted = features * np.sqrt(variances @ self.loadings**2)[:, None]
         across = (variances * self.loadings).T @ features
-        information = np.block(
-            [[np.diag(variances.sum(axis=0)), across], [across.T, weighted.T @ weighted]]
-        )
+        count, information = self._count, np.empty((len(at), len(at)))
+        information[:count, :count] = np.diag(variances.sum(axis=0))
+        information[:count, count:], information[count:, :count] = across, across.T
+        information[count:, count:] = weighted.T @ weighted
         gradient = np.append(residuals.sum(axis=0), residuals @ self.loadings @ features)
         return gradient, information
 
     def residuals(self, at: Floats) -> tuple[Floats, Floats]:
         """Deaths less those expected, and their variances, by patient and period."""
-        hazards = expit(self._log_odds(at))
+        hazards = 1 / (1 + np.exp(np.minimum(-self._log_odds(at), _MAX_EXPONENT)))
         expected = self._periods.exposure * hazards
         return self._periods.deaths - expected, expected * (1 - hazards)
 
@@ -113,18 +92,6 @@ class HazardLikelihood:
 
     def _log(self, at: Floats) -> float:
         log_odds, periods = self._log_odds(at), self._periods
-        return float(
-            (periods.deaths * log_odds - periods.exposure * np.logaddexp(0, log_odds)).sum()
-        )
-
-
-def _update(
-    prior: Gaussian, pull: Floats, information: Floats
-) -> tuple[Floats, tuple[Floats, bool], float]:
-    """The posterior mean, the Cholesky factor of its precision, and the log marginal likelihood."""
-    factor = cho_factor(information + prior.precision, check_finite=False)
-    prior_pull = prior.precision @ prior.mean
-    mean = cho_solve(factor, pull + prior_pull, check_finite=False)
-    fit = (mean @ (pull + prior_pull) - prior.mean @ prior_pull) / 2
-    narrowing = np.log(np.diag(factor[0]) / np.diag(np.linalg.cholesky(prior.precision))).sum()
-    return mean, factor, float(fit - narrowing)
+        # logaddexp(0, log_odds), in a third of its time.
+        surprise = np.maximum(log_odds, 0) + np.log(1 + np.exp(-np.abs(log_odds)))
+        return float(np.vdot(periods.deaths, log_odds) - np.vdot(periods.exposure, surprise))

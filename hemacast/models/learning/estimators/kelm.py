@@ -3,16 +3,13 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hemacast.arrays import Floats
-from hemacast.models.learning.estimators.log_odds_classifier import row_weights
 from hemacast.models.learning.estimators.ridge_path import Examples, RidgePath
 from hemacast.models.learning.predictors.kernels import Kernel, KernelName
 
 
-class KernelELM(RegressorMixin, BaseEstimator):
+class KernelELM:
     """Predicts `intercept + k(x, X) (K + I/C)^-1 (y - intercept)`, which is kernel ridge.
 
     `gamma` is by default 1 over the number of columns; see `Kernel` for it and for `trend`. Above
@@ -39,8 +36,7 @@ class KernelELM(RegressorMixin, BaseEstimator):
         self.max_centres = max_centres
 
     def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        examples = Examples(X, y, row_weights(sample_weight, X))
+        examples = Examples(X, y, np.ones(len(X)) if sample_weight is None else sample_weight)
         return self.fit_path(self.path(examples, self.gamma or 1 / X.shape[1]))
 
     def fit_path(self, path: RidgePath) -> Self:
@@ -52,8 +48,7 @@ class KernelELM(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Floats) -> Floats:
-        check_is_fitted(self)
-        return self.predictor_.scores(validate_data(self, X, dtype=np.float64, reset=False))
+        return self.predictor_.scores(X)
 
     def path(self, examples: Examples, gamma: float) -> RidgePath:
         """This machine at one width and every C."""

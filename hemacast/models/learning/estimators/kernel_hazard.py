@@ -12,10 +12,10 @@ from itertools import product
 from typing import Self
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from hemacast.arrays import Floats
-from hemacast.models.learning.estimators.hazard_likelihood import Gaussian, HazardLikelihood
+from hemacast.models.learning.estimators.gaussians import Gaussian
+from hemacast.models.learning.estimators.hazard_likelihood import HazardLikelihood
 from hemacast.models.learning.estimators.periods import Periods
 from hemacast.models.learning.predictors.hazard import Fading, Hazard, HazardFeatures
 from hemacast.models.learning.priors import Prior
@@ -65,12 +65,12 @@ class KernelHazard:
         candidates = np.array(list(product(*grid)))
         odds = np.prod(list(product(*(choice.values() for choice in grid))), axis=1)
         baseline = _baseline_prior(periods)
+        linear = {key: self._linear_prior(z, *key) for key in product(grid[0], grid[2])}
+        bends = {key: self._bend_prior(*key) for key in product(grid[1], grid[2])}
         priors = [
             _joined(
-                baseline,
-                self._linear_prior(z, column_sd, trusted),
-                self._bend_prior(kernel_sd, trusted),
-                _wave_prior(waves, kernel_sd),
+                [baseline, linear[column_sd, trusted], bends[kernel_sd, trusted]],
+                ridge=_WAVES / kernel_sd**2,
             )
             for column_sd, kernel_sd, trusted in candidates
         ]
@@ -155,10 +155,11 @@ def _baseline_prior(periods: Periods) -> Gaussian:
     return Gaussian(np.log(rate * widths), steps.T @ steps + (len(widths) * _LEVEL_SD) ** -2)
 
 
-def _wave_prior(count: int, kernel_sd: float) -> Gaussian:
-    return Gaussian(np.zeros(2 * count), np.eye(2 * count) * count / kernel_sd**2)
-
-
-def _joined(*parts: Gaussian) -> Gaussian:
-    means, precisions = zip(*parts, strict=True)
-    return Gaussian(np.concatenate(means), block_diag(*precisions))
+def _joined(parts: list[Gaussian], ridge: float) -> Gaussian:
+    """Independent parts, and then the waves' weights, which have the precision `ridge`."""
+    mean = np.concatenate([part.mean for part in parts])
+    precision, start = np.zeros((len(mean), len(mean))), 0
+    for part in parts:
+        end = start + len(part.mean)
+        precision[start:end, start:end], start = part.precision, end
+    return Gaussian(mean, precision, ridge)

@@ -3,15 +3,13 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hemacast.arrays import Floats, Ints
 from hemacast.models.learning.estimators.compiling import compiled
 from hemacast.models.learning.predictors.kernels import squared_distances
 
 
-class SelfOrganizingMap(ClusterMixin, BaseEstimator):
+class SelfOrganizingMap:
     """A chain of `n_clusters` nodes, each of which becomes a cluster.
 
     Each step draws a row x and moves the nearest node, and those within the radius of it along
@@ -37,22 +35,18 @@ class SelfOrganizingMap(ClusterMixin, BaseEstimator):
         self.radius = radius
         self.random_state = random_state
 
-    def fit(self, X: Floats, y: None = None) -> Self:
-        X = validate_data(self, X, dtype=np.float64, order="C", force_writeable=True)
+    def fit(self, X: Floats) -> Self:
+        X = np.array(X, dtype=np.float64, order="C")
         rng = np.random.default_rng(self.random_state)
         nodes = X[rng.choice(len(X), self.n_clusters, replace=len(X) < self.n_clusters)]
         rates = np.linspace(*self.learning_rate, self.steps)
         radii = np.linspace(*self.radius, self.steps)
         _organize(nodes, X, rng.integers(len(X), size=self.steps), rates, radii)
         self.cluster_centers_ = nodes
-        self.labels_ = self._nearest(X)
+        self.labels_ = self.predict(X)
         return self
 
     def predict(self, X: Floats) -> Ints:
-        check_is_fitted(self)
-        return self._nearest(validate_data(self, X, dtype=np.float64, reset=False))
-
-    def _nearest(self, X: Floats) -> Ints:
         nearest: Ints = squared_distances(X, self.cluster_centers_).argmin(axis=1)
         return nearest
 
