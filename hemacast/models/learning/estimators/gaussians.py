@@ -73,7 +73,7 @@ class Mixture:
 
     def posterior(self) -> Posterior:
         """The mean and covariance of the whole mixture."""
-        kept = np.flatnonzero(self.shares > _NEGLIGIBLE)
+        kept = np.flatnonzero(self.shares > _NEGLIGIBLE).tolist()
         weights = self.shares[kept] / self.shares[kept].sum()
         means = np.array([self.mean_under(k) for k in kept])
         mean = weights @ means

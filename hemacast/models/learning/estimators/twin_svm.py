@@ -1,10 +1,13 @@
 """The twin support vector machine (Jayadeva, Khemchandani and Chandra, 2007)."""
 
+import math
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from hemacast.arrays import Bools, Floats, Ints
+from hemacast.models.learning.estimators.compiling import compiled
 from hemacast.models.learning.estimators.kernel_basis import KernelBasis
 from hemacast.models.learning.estimators.margin_classifier import MarginClassifier
 from hemacast.models.learning.estimators.twin_planes import nearest_plane
@@ -58,22 +61,23 @@ class TwinSVC(MarginClassifier):
 
     def _curved(self, X: Floats, is_event: Bools) -> RisingTails:
         lower, upper = _populated_range(X, is_event)
-        X = np.clip(X, lower, upper)
+        X = np.minimum(np.maximum(X, lower), upper)
         kernel = Kernel(self.kernel, self.gamma, self.degree)
         basis = KernelBasis.spanning(kernel, X, self.tol)
         weights, intercept = self._bisector(basis.features, is_event)
-        trend = np.linalg.lstsq(X - X.mean(axis=0), basis.features @ weights, rcond=1e-6)[0]
+        trend = _slopes(X, basis.features @ weights)
         return RisingTails(basis.expansion(weights, intercept), lower, upper, trend)
 
     def _bisector(self, features: Floats, is_event: Bools) -> tuple[Floats, float]:
         """Weights and intercept of the sum of both planes, each divided by its norm."""
-        rows = np.column_stack([features, np.ones(len(features))])
-        events, others = rows[is_event], rows[~is_event]
+        events, others = _by_class(features.T, is_event)
         near_others = nearest_plane(others, events, self.C, self.ridge, self.tol)
         near_events = -nearest_plane(events, others, self.C, self.ridge, self.tol)
         # Shares that add up to 1 keep the score finite when a plane has no slope.
-        norms = np.linalg.norm([near_events[:-1], near_others[:-1]], axis=1) + 1e-12
-        plane = norms @ [near_others, near_events] / norms.sum()
+        of_events, of_others = (
+            math.sqrt(near[:-1] @ near[:-1]) + 1e-12 for near in (near_events, near_others)
+        )
+        plane = (of_events * near_others + of_others * near_events) / (of_events + of_others)
         return plane[:-1], float(plane[-1])
 
     def __sklearn_tags__(self) -> Any:
@@ -84,8 +88,27 @@ class TwinSVC(MarginClassifier):
 
 def _populated_range(X: Floats, is_event: Bools) -> tuple[Floats, Floats]:
     """Bounds that take in the bulk of each class, however rare the class is."""
-    ends: list[Floats] = []
-    for rows in (X[is_event], X[~is_event]):
-        tail = int(_TAIL_SHARE * len(rows))
-        ends.extend(np.sort(rows, axis=0)[[tail, -1 - tail]])
-    return np.min(ends, axis=0), np.max(ends, axis=0)
+    events, others = np.sort(X[is_event], axis=0), np.sort(X[~is_event], axis=0)
+    a, b = int(_TAIL_SHARE * len(events)), int(_TAIL_SHARE * len(others))
+    return np.minimum(events[a], others[b]), np.maximum(events[-1 - a], others[-1 - b])
+
+
+def _slopes(X: Floats, scores: Floats) -> Floats:
+    """By least squares, the smallest where columns repeat each other."""
+    centred = X - X.sum(axis=0) / len(X)
+    slopes: Floats = lapack.dgelss(centred.T @ centred, scores @ centred, cond=1e-12)[1]
+    return slopes
+
+
+@compiled()
+def _by_class(columns: Floats, is_event: Bools) -> tuple[Floats, Floats]:
+    """The events' rows and the others', each ending in a 1 for the intercept."""
+    width, count = columns.shape
+    rows, events, others = np.empty((count, width + 1)), 0, is_event.sum()
+    for row in range(count):
+        place = events if is_event[row] else others
+        events, others = events + is_event[row], others + (not is_event[row])
+        for column in range(width):
+            rows[place, column] = columns[column, row]
+        rows[place, width] = 1
+    return rows[:events], rows[events:]
