@@ -4,10 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
 
 from hemacast.arrays import Bools, Floats, Ints
-from hemacast.models.evaluation.estimates import Z_95
+from hemacast.models.evaluation.estimates import Z_95, chi_square_tail
 from hemacast.models.evaluation.metrics import shown_count
 from hemacast.models.evaluation.participants import describe_column
 from hemacast.models.evaluation.predictions import MIN_GROUP
@@ -72,7 +71,7 @@ def _against_the_rest(rows: Bools, follow_up: Floats, died: Bools) -> dict[str, 
     if 0 < error < _MAX_LOG_ERROR:
         ends = {"value": 0, "low": -Z_95, "high": Z_95}
         ratio = {end: math.exp(centre + z * error) for end, z in ends.items()}
-    return {"hazard_ratio": ratio, "p": chdtrc(1, fit.likelihood_ratio)}
+    return {"hazard_ratio": ratio, "p": chi_square_tail(fit.likelihood_ratio, 1)}
 
 
 def _across_clusters(cluster: Ints, follow_up: Floats, died: Bools) -> dict[str, Any] | None:
@@ -82,4 +81,4 @@ def _across_clusters(cluster: Ints, follow_up: Floats, died: Bools) -> dict[str,
     statistic = fit_cox(
         (cluster[:, None] == others).astype(float), follow_up, died
     ).likelihood_ratio
-    return {"statistic": statistic, "df": len(others), "p": chdtrc(len(others), statistic)}
+    return {"statistic": statistic, "df": len(others), "p": chi_square_tail(statistic, len(others))}

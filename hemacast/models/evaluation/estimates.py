@@ -103,6 +103,16 @@ def calibration_slope(event: Bools, probabilities: Floats, weights: Floats) -> E
     return None
 
 
+def chi_square_tail(statistic: float, df: int) -> float:
+    """The probability of a larger statistic. SciPy's takes a tenth of a training run to load."""
+    half = statistic / 2
+    if half <= 0:
+        return 1.0
+    powers = np.arange(df % 2 / 2, df / 2).tolist()
+    terms = (math.exp(k * math.log(half) - half - math.lgamma(k + 1)) for k in powers)
+    return min(math.fsum(terms) + df % 2 * math.erfc(math.sqrt(half)), 1.0)
+
+
 def share_below(rank: Ints, weights: Floats) -> Floats:
     """The share of the weight that each row outranks; a tie counts half."""
     tied = np.bincount(rank, weights)

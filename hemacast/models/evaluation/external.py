@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtr
 
 from hemacast.arrays import Floats
 from hemacast.errors import InvalidInput
 from hemacast.labs.cohort import Cohort
+from hemacast.models.evaluation.estimates import chi_square_tail
 from hemacast.models.evaluation.horizons import risks_by_month
 from hemacast.models.evaluation.paired import paired, why_incomparable
 from hemacast.models.evaluation.partial import partial_report
@@ -123,7 +123,7 @@ def refuse_training_cohort(task: Task, model: Model, cohort: Cohort, selection: 
             "model. The card already has the out-of-fold figures for it."
         )
         raise InvalidInput("training_cohort", message)
-    return bool(chdtr(2 * values.shape[1], distance) < _OVERLAPPING_COHORT)
+    return 1 - chi_square_tail(distance, 2 * values.shape[1]) < _OVERLAPPING_COHORT
 
 
 def _distance_from_training(task: Task, model: Model, values: Floats) -> float:

@@ -1,7 +1,6 @@
 """Fitting the step from a predictor's scores to probabilities."""
 
 import numpy as np
-from scipy.optimize import minimize
 
 from hemacast.arrays import Floats
 from hemacast.models.learning.predictors.calibration import Calibration
@@ -14,6 +13,8 @@ def fit_calibration(held_out: Floats, target: Target) -> Calibration:
     The slope stays positive. Held-out scores of a model with no signal run against the outcome,
     and following them would turn noise into confident answers.
     """
+    from scipy.optimize import minimize  # Slow to load, and most training does without it.
+
     centre = held_out.mean(axis=0)
     spread = max(float((held_out - centre).std()), 1e-9)
     scores = (held_out - centre) / spread

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from hemacast.arrays import Floats
 from hemacast.models.inference.model import Model
@@ -38,6 +37,8 @@ def _log_odds(probabilities: Floats) -> Floats:
 
 def fit_update(probabilities: Floats, target: Target) -> Update:
     """The posterior's mode. `target` has one row for each patient, and the model's classes."""
+    from scipy.optimize import minimize  # Slow to load, and other jobs do without it.
+
     # Censoring weights add up to all the patients, but hold the information of fewer.
     weights = target.weights * target.weights.sum() / np.square(target.weights).sum()
     scores = _log_odds(probabilities)

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy.special import expit, logit
-from scipy.stats import binomtest
+from scipy.stats import binomtest, chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from hemacast.models.evaluation import estimates
 from hemacast.models.evaluation.comparisons import against_baseline
+from hemacast.models.evaluation.estimates import chi_square_tail
 from hemacast.models.evaluation.predictions import Predictions
 from hemacast.models.learning.predictors.base import softmax
 from hemacast.models.learning.targets import Target
@@ -131,3 +132,10 @@ def test_overconfident_probabilities_have_a_slope_below_one():
     event = rng.random(20_000) < expit(log_odds)
     slope = estimates.calibration_slope(event, expit(4 * log_odds), np.ones(20_000))
     assert slope.value == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 4, 11, 120])
+def test_the_chi_square_tail_is_scipys(df):
+    statistics = [-1e-12, 0, 1e-9, 0.3, 3.84, 25, 130, 900, 1e6]
+    tails = [chi_square_tail(statistic, df) for statistic in statistics]
+    np.testing.assert_allclose(tails, chi2.sf(statistics, df), rtol=1e-11)
