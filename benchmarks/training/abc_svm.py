@@ -6,11 +6,11 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.training.synthetic_rows import synthetic_rows
 from hemacast.models.learning.estimators.swarm_svm import LOWER, UPPER, SwarmSVC, label_folds
 
-TITLE = "ABC-SVM, 211 x 13"
+TITLE = "The ABC-SVM search"
 PEER = "mealpy's ABC with SVC on a precomputed kernel"
-ENVIRONMENT = "classic"
+ENVIRONMENT = "mealpy"
+COHORTS = {211: 2}
 
-_ROWS = 211
 _FOLDS = 10
 # The paper's thirteen, with albumin for the tumour's site, which would take three columns.
 _INPUTS = (
@@ -19,12 +19,12 @@ _INPUTS = (
 )
 
 
-def prepare():
-    z, labels = synthetic_rows("escc-grade", _INPUTS, _ROWS + 2000)
-    folds = [label_folds(labels[:_ROWS], np.arange(_ROWS), _FOLDS, seed) for seed in range(4)]
-    search = {"lower": LOWER, "upper": UPPER, "sources": 10, "cycles": 10, "folds_by_seed": folds}
-    unseen = {"unseen_z": z[_ROWS:], "unseen_labels": labels[_ROWS:]}
-    return {"z": z[:_ROWS], "labels": labels[:_ROWS], **search, **unseen}
+def prepare(rows, seed):
+    z, labels = synthetic_rows("escc-grade", _INPUTS, rows + 2000, seed)
+    folds = label_folds(labels[:rows], np.arange(rows), _FOLDS, seed)
+    search = {"lower": LOWER, "upper": UPPER, "sources": 10, "cycles": 10, "folds": folds}
+    unseen = {"unseen_z": z[rows:], "unseen_labels": labels[rows:]}
+    return {"z": z[:rows], "labels": labels[:rows], **search, **unseen}
 
 
 def train(data, seed):

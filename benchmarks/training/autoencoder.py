@@ -1,4 +1,4 @@
-"""The default autoencoder search, on 70% of the Haberman cohort."""
+"""The autoencoder search on 70% of the Haberman cohort, with a sixth of its default budget."""
 
 from dataclasses import asdict
 
@@ -14,15 +14,18 @@ from hemacast.models.tasks.breast_surgery_survival import TASK
 from hemacast.models.training.preprocessing import fit_scaling
 from hemacast.models.training.recipe import Recipe
 
-TITLE = "Autoencoder search on Haberman"
-PEER = "The same networks in PyTorch, with fused Adam"
+TITLE = "The autoencoder search"
+PEER = "the same networks in PyTorch, with fused Adam"
 ENVIRONMENT = "torch"
+COHORTS = {306: 1}
+
+_OPTIONS = AutoencoderOptions(particles=5, iterations=1)
 
 
-def prepare():
+def prepare(rows, seed):
     cohort = public_cohort(TASK.name, "breast-haberman.csv")
     target = Recipe.of(TASK, None, {}).target(cohort, TASK.outcome.classes)
-    seen = assign_folds(target, cohort.patients, 10, 0) < 7
+    seen = assign_folds(target, cohort.patients, 10, seed) < 7
     values = cohort.matrix(TASK.inputs)
     z = fit_scaling(values[seen], TASK.inputs, ())(values)
     data = {
@@ -41,7 +44,7 @@ def prepare():
 
 def train(data, seed):
     """Always the one search that the peer replays."""
-    search = SwarmAutoencoder(**AutoencoderOptions().model_dump(), cv=splits(data["folds"]))
+    search = SwarmAutoencoder(**_OPTIONS.model_dump(), cv=splits(data["folds"]))
     return search.fit(data["z"], data["labels"])
 
 

@@ -5,8 +5,8 @@
     train(data, seed)       the timed work; `data` maps names to arrays
     quality(fitted, data)   the held-out AUC of what `train` returned
 
-Hemacast's side also defines TITLE, PEER (a description), ENVIRONMENT (a file of `peers/`) and
-`prepare()`, which makes `data`. Compare with `python -m benchmarks.training [name ...]`.
+Hemacast's side also defines TITLE, PEER (a description), ENVIRONMENT (a file of `peers/`),
+COHORTS (how many to draw of each number of rows) and `prepare(rows, seed)`, which makes `data`.
 """
 
 import importlib
@@ -17,25 +17,24 @@ import time
 
 import numpy as np
 
-SEEDS = (1, 2, 3)
+_SECONDS_OF_REPEATS = 0.6
 
 
-def measure(module_name: str, data_path: str) -> dict[str, float]:
+def measure(module_name: str, *data_paths: str) -> dict[str, float]:
+    """Means over the cohorts. Each has its quickest run, which leaves out imports and compiling."""
     side = importlib.import_module(f"benchmarks.training.{module_name}")
-    data = dict(np.load(data_path))
-    side.train(data, 0)  # Imports and compilation are not the work that is compared.
-    wall, cpu, qualities = [], [], []
-    for seed in SEEDS:
-        started, cpu_started = time.perf_counter(), time.process_time()
-        fitted = side.train(data, seed)
-        wall.append(time.perf_counter() - started)
-        cpu.append(time.process_time() - cpu_started)
+    cohorts = [dict(np.load(path)) for path in data_paths]
+    side.train(cohorts[0], 0)
+    quickest, qualities = [], []
+    for seed, data in enumerate(cohorts):
+        runs = []
+        while sum(runs) < _SECONDS_OF_REPEATS:
+            started = time.process_time()
+            fitted = side.train(data, seed)
+            runs.append(time.process_time() - started)
+        quickest.append(min(runs))
         qualities.append(float(side.quality(fitted, data)))
-    return {
-        "seconds": statistics.median(wall),
-        "cpu_seconds": statistics.median(cpu),
-        "auc": statistics.mean(qualities),
-    }
+    return {"seconds": statistics.mean(quickest), "auc": statistics.mean(qualities)}
 
 
 if __name__ == "__main__":

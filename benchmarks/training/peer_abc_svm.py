@@ -11,7 +11,7 @@ sklearn.set_config(assume_finite=True, skip_parameter_validation=True)
 
 
 def train(data, seed):
-    z, labels, folds = data["z"], data["labels"], data["folds_by_seed"][seed]
+    z, labels, folds = data["z"], data["labels"], data["folds"]
     distances = cdist(z, z, "sqeuclidean") / z.shape[1]
 
     def cost(position):

@@ -8,7 +8,9 @@ from hemacast.models.tasks.synthetic import synthetic_cohort
 from hemacast.models.training.preprocessing import fit_scaling
 
 
-def synthetic_rows(task_name: str, inputs: tuple[str, ...], rows: int) -> tuple[Floats, Ints]:
-    cohort = synthetic_cohort(task_named(task_name), rows, seed=0)
+def synthetic_rows(
+    task_name: str, inputs: tuple[str, ...], rows: int, seed: int
+) -> tuple[Floats, Ints]:
+    cohort = synthetic_cohort(task_named(task_name), rows, seed)
     values = cohort.matrix(inputs)
     return fit_scaling(values, inputs, ())(values), np.unique(cohort.labels, return_inverse=True)[1]

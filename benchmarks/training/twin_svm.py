@@ -1,4 +1,4 @@
-"""Ten folds of an RBF twin SVM on a synthetic cohort of the paper's size."""
+"""Ten folds of an RBF twin SVM on synthetic cohorts, of which the paper's had 203 rows."""
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -7,14 +7,15 @@ from benchmarks.training.synthetic_rows import synthetic_rows
 from hemacast.models.learning.estimators.twin_svm import TwinSVC
 from hemacast.models.learning.folds import splits
 
-TITLE = "Twin SVM, ten folds of 203 rows"
-PEER = "The same duals in cvxopt"
+TITLE = "Ten folds of the twin SVM"
+PEER = "the same duals in cvxopt"
 ENVIRONMENT = "classic"
+COHORTS = {100: 2, 203: 5, 1000: 1}
 
 
-def prepare():
+def prepare(rows, seed):
     inputs = ("ca19_9", "hemoglobin", "wbc", "hematocrit", "platelets")
-    z, labels = synthetic_rows("pancreatic-cancer", inputs, 203)
+    z, labels = synthetic_rows("pancreatic-cancer", inputs, rows, seed)
     settings = {"gamma": 0.05, "C": 1.0, "ridge": 0.01}
     return {"z": z, "labels": labels, "folds": np.arange(len(z)) % 10, **settings}
 
