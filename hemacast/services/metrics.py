@@ -1,5 +1,6 @@
 """Prometheus metrics. Labels come from our own routes and codes, never from a request."""
 
+import collections
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -31,6 +32,17 @@ def request_timer(route: str, status: int) -> Histogram:
 def count_answers(counts: Counts) -> None:
     for (task, kind, code), count in counts.items():
         _ANSWERS[kind].labels(task, code).inc(count)
+
+
+def answers_counted() -> Counts:
+    """All that this process has counted, for a child to hand to its server."""
+    counts: Counts = collections.Counter()
+    for kind, counter in _ANSWERS.items():
+        for sample in next(iter(counter.collect())).samples:
+            if sample.name.endswith("_total"):
+                task, code = sample.labels.values()
+                counts[task, kind, code] = int(sample.value)
+    return counts
 
 
 class _Gauge(Collector):

@@ -8,6 +8,7 @@ from hemacast.services.broker import Broker
 from hemacast.services.group_commit import GroupCommit
 from hemacast.services.model_cache import ModelCache
 from hemacast.services.recording import assess_and_record
+from hemacast.services.turns import Turns
 from hemacast.settings import Settings
 from hemacast.store.database import Database
 
@@ -24,6 +25,9 @@ class Site:
         record = partial(assess_and_record, self.database, self.models)
         self.assessments = GroupCommit(record)
         self.batches = Batches(self.database, self.models, record)
+        self.small_uploads, self.large_uploads = Turns(2, places=64), Turns(2, places=16)
+        self.large_messages = Turns(2, places=64)
+        self.reports = Turns(1, places=64)  # These run in a thread, beside the predictions.
 
     def close(self) -> None:
         self.access_log.close()

@@ -1,12 +1,21 @@
-"""Scoring a spreadsheet for someone who wants it back with the answers."""
+"""Scoring a table for someone who wants it back with the answers."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
-from hemacast.intake.tables import Source, Survey, TableFile, TableOptions, source_cells, survey
+from hemacast.errors import Conflict
+from hemacast.intake.tables import ImportReport, Survey, TableFile, TableOptions, survey
+from hemacast.models.inference.version import AnyVersion
 from hemacast.models.tasks.declaration import Task
-from hemacast.services.assessing import AssessedTable, assess_table
+from hemacast.services import versions
 from hemacast.services.isolation import read_isolated
 from hemacast.services.site import Site
+from hemacast.services.site_limits import limits_in_force
+from hemacast.services.table_scoring import AssessedTable, Scoring
+from hemacast.store import audit
+
+_T = TypeVar("_T")
 
 
 def preview(task: Task, file: TableFile, options: TableOptions) -> Survey:
@@ -15,8 +24,29 @@ def preview(task: Task, file: TableFile, options: TableOptions) -> Survey:
 
 
 def score(
-    site: Site, task: Task, file: TableFile, options: TableOptions, actor: str
-) -> tuple[AssessedTable, Source | None]:
-    """The active version's answers, and the cells that they belong beside."""
-    source = read_isolated(len(file.content), source_cells, task, file, options)
-    return assess_table(site, task, file, options, None, actor), source
+    site: Site,
+    task: Task,
+    file: TableFile,
+    options: TableOptions,
+    actor: str,
+    render: Callable[[AssessedTable], _T],
+    *,
+    number: int | None = None,
+    with_source: bool = False,
+) -> tuple[AnyVersion | None, ImportReport, _T]:
+    """Score it with a version, by default the active one. Only the run goes on record.
+
+    `render` runs in the reader's process, so that no row's objects come into this one.
+    """
+    limits = limits_in_force(site)
+    try:
+        answerer = versions.answerer(site, task, number)
+        scoring = Scoring(answerer.task, answerer, limits, with_source)
+    except Conflict as obstacle:
+        scoring = Scoring(task, obstacle, limits, with_source)
+    report, rendered = read_isolated(len(file.content), scoring.score, file, options, render)
+    version = scoring.version
+    with site.database.write() as connection:
+        run = {"task": task.name, "version": version and version.number, "rows": report.rows}
+        audit.record(connection, actor, "table.predict", **run, limits_version=limits.version)
+    return version, report, rendered

@@ -1,15 +1,18 @@
 import os
 import signal
+import sys
 
+import psutil
 import pytest
 
 from hemacast.errors import InvalidInput, TooLarge
 from hemacast.services import isolation
 from hemacast.services.isolation import read_isolated
+from tests.support.servers import wait_for
 
 
-def test_the_work_is_done_in_another_process():
-    assert read_isolated(0, os.getppid) == os.getpid()
+def test_the_work_is_done_in_a_new_process_each_time():
+    assert len({os.getpid(), read_isolated(0, os.getpid), read_isolated(0, os.getpid)}) == 3
 
 
 def test_a_refusal_comes_back_whole():
@@ -43,3 +46,34 @@ def test_a_reader_that_fails_is_refused_and_quotes_nothing(read, capfd):
     with pytest.raises(InvalidInput, match="made its reader fail"):
         read_isolated(0, read, "MARKER")
     assert "MARKER" not in str(capfd.readouterr())
+
+
+def test_a_reader_gives_way_to_predictions():
+    assert read_isolated(0, os.nice, 0) == min(os.nice(0) + 10, 19)
+
+
+def test_readers_are_forked_again_after_their_parent_was_killed():
+    parent = psutil.Process(read_isolated(0, os.getppid))
+    assert parent.ppid() == os.getpid()
+    parent.kill()
+    wait_for(lambda: parent.status() == psutil.STATUS_ZOMBIE)
+    assert read_isolated(0, os.getppid) != parent.pid
+
+
+def test_no_reader_outlives_a_process_that_is_killed():
+    program = (
+        "import time; from hemacast.services.isolation import read_isolated; "
+        "read_isolated(0, time.sleep, 100)"
+    )
+    with psutil.Popen([sys.executable, "-c", program]) as process:
+        wait_for(lambda: len(process.children(recursive=True)) == 2)
+        family = process.children(recursive=True)
+        process.kill()
+
+    def has_ended(one):
+        try:
+            return one.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_for(lambda: all(map(has_ended, family)))

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import File, Form, UploadFile
 from pydantic import BaseModel, Field, ValidationError
 
-from hemacast.app.http import limits
 from hemacast.app.http.access import TheCaller, guarded_router
 from hemacast.app.http.parameters import TASK_NAMES, Body, Limit, TheTask
 from hemacast.app.http.problems import invalid_fields
 from hemacast.app.http.state import TheSite
-from hemacast.intake.tables import TableFile, TableOptions
+from hemacast.app.http.uploads import TAKES_FILES, table_in
+from hemacast.intake.tables import TableOptions
 from hemacast.models.inference.model import Evidence
 from hemacast.services import cohorts, recorded_cohorts
 from hemacast.services.baselines import Period
@@ -65,9 +65,7 @@ def make_cohort(
     return recorded_cohorts.make_cohort(site, task, period, caller.name, which.fair_sample)
 
 
-@router.post(
-    "/v1/cohorts", status_code=201, response_model=StoredCohort, max_body_size=limits.UPLOAD_BODY
-)
+@router.post("/v1/cohorts", status_code=201, response_model=StoredCohort, **TAKES_FILES)
 def upload_cohort(
     site: TheSite,
     caller: TheCaller,
@@ -81,7 +79,7 @@ def upload_cohort(
 ) -> dict[str, Any]:
     """The reply's `report` shows how each column was read and what was set aside."""
     options = options_in(reading)
-    files = [TableFile(upload.filename or "upload", upload.file.read()) for upload in file]
+    files = [table_in(upload) for upload in file]
     new = cohorts.read_files(task_of(site, task), files, options, name)
     return cohorts.store_cohort(site, new, caller.name)
 

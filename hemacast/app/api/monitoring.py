@@ -6,11 +6,10 @@ from typing import Annotated
 from fastapi import File, Form, Query, UploadFile
 
 from hemacast.app.api.cohorts import Reading, options_in
-from hemacast.app.http import limits
 from hemacast.app.http.access import TheCaller, guarded_router
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite
-from hemacast.intake.tables import TableFile
+from hemacast.app.http.uploads import TAKES_FILES, table_in
 from hemacast.services import monitoring, outcome_files
 from hemacast.services.baselines import Period
 
@@ -30,7 +29,7 @@ def monitor(
     return monitoring.monitor(site, task, days, version, Period(since, until))
 
 
-@router.post("/v1/outcomes/{task}", max_body_size=limits.UPLOAD_BODY)
+@router.post("/v1/outcomes/{task}", **TAKES_FILES)
 def upload_outcomes(
     task: TheTask,
     site: TheSite,
@@ -40,5 +39,5 @@ def upload_outcomes(
     reading: Reading = "{}",
 ) -> outcome_files.RecordedOutcomes:
     """Each row replaces its patient's outcome. The reply names every row that was not used."""
-    table = TableFile(file.filename or "upload", file.file.read())
+    table = table_in(file)
     return outcome_files.record_file(site, task, table, options_in(reading), authority, caller.name)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from hemacast.app.http import limits
-from hemacast.app.http.access import guarded_router
+from hemacast.app.http.access import caller_of, guarded_router
 from hemacast.app.http.bodies import AN_OBJECT, TEXT, takes
 from hemacast.app.http.json_body import parse_json
 from hemacast.app.http.state import site_of
@@ -27,6 +27,7 @@ from hemacast.labs.rules.limits import Limits
 from hemacast.labs.values import unknown_field
 from hemacast.models.inference.answer import InputRead
 from hemacast.services import code_maps
+from hemacast.services.large_messages import apart_if_large
 from hemacast.services.site import Site
 from hemacast.services.site_limits import limits_in_force
 
@@ -130,6 +131,10 @@ def _read(site: Site, body: bytes, content_type: str) -> bytes:
     return orjson.dumps(_from_report(site, read_fhir(gather([document]))))
 
 
+async def _read_in_thread(site: Site, body: bytes, content_type: str) -> bytes:
+    return await run_in_threadpool(_read, site, body, content_type)
+
+
 @router.post(
     "/v1/panels/read",
     summary="Show how a message is read",
@@ -142,5 +147,8 @@ def _read(site: Site, body: bytes, content_type: str) -> bytes:
 async def read_message(request: Request) -> Response:
     """JSON, FHIR or HL7 v2, test messages too. Nothing is assessed or stored."""
     body, content_type = await request.body(), request.headers.get("content-type", "")
-    read = await run_in_threadpool(_read, site_of(request), body, content_type.lower())
+    site, caller = site_of(request), caller_of(request).id
+    read = await apart_if_large(
+        site, caller, len(body), _read_in_thread, body, content_type.lower()
+    )
     return Response(read, media_type="application/json")

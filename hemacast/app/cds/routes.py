@@ -15,11 +15,13 @@ from hemacast.app.http import bodies, limits
 from hemacast.app.http.access import caller_of, guarded_router
 from hemacast.app.http.problems import MEDIA_TYPE, problem_response
 from hemacast.app.http.state import TheSite, site_of
+from hemacast.callers import Caller
 from hemacast.errors import Conflict, InvalidInput
 from hemacast.intake.fhir.searches import Part, identify_parts, queries
 from hemacast.models.tasks.declaration import Task
 from hemacast.services import assessing, audit, charts, code_maps, diagnosis_codes
 from hemacast.services.cards import card_record
+from hemacast.services.large_messages import apart_if_large
 from hemacast.services.site import Site
 from hemacast.services.site_tasks import find_answering, tasks_of
 from hemacast.services.versions import as_answering
@@ -49,24 +51,31 @@ def discover_services(site: TheSite) -> dict[str, Any]:
     max_body_size=limits.MESSAGE_BODY,
 )
 async def call_service(request: Request) -> Response:
-    site = site_of(request)
-    task = await find_answering(site, request.path_params["task"])
-    call, parts = await run_in_threadpool(_parse, await request.body())
+    site, caller, body = site_of(request), caller_of(request), await request.body()
+    console = site.settings.public_url or str(request.base_url).rstrip("/")
+    asked = caller, request.path_params["task"], body, console
+    try:
+        cards = await apart_if_large(site, caller.id, len(body), _cards, *asked)
+    except MissingPrefetch as refusal:
+        return problem_response(412, refusal.causes)
+    return JSONResponse({"cards": cards})
+
+
+async def _cards(site: Site, caller: Caller, name: str, body: bytes, console: str) -> list[Card]:
+    task = await find_answering(site, name)
+    call, parts = await run_in_threadpool(_parse, body)
     if call.fhir_server:
         maps = await run_in_threadpool(code_maps.all_maps, site)
         await charts.complete(site, call.source, queries(task, maps), parts)
-    try:
-        chart = await run_in_threadpool(read_chart, site, task, call.source.patient_id, parts)
-    except MissingPrefetch as refusal:
-        return problem_response(412, refusal.causes)
+    chart = await run_in_threadpool(read_chart, site, task, call.source.patient_id, parts)
     cards = await run_in_threadpool(_without_assessing, site, task, chart)
     prediction = None
     if cards is None:
-        cards, prediction = await _assess(request, task, chart)
+        cards, prediction = await _assess(site, caller, task, chart, console)
     if cards or prediction:
         seen = call.context.user_id, task.name, prediction, chart.subject.identity
-        await run_in_threadpool(audit.record_ehr_view, site, caller_of(request), *seen)
-    return JSONResponse({"cards": cards})
+        await run_in_threadpool(audit.record_ehr_view, site, caller, *seen)
+    return cards
 
 
 def _parse(body: bytes) -> tuple[Call, list[Part]]:
@@ -92,9 +101,11 @@ def _without_assessing(site: Site, task: Task, chart: Chart) -> list[Card] | Non
     return [could_not_assess(task, refusal.causes, chart.reconciled)]
 
 
-async def _assess(request: Request, task: Task, chart: Chart) -> tuple[list[Card], str | None]:
+async def _assess(
+    site: Site, caller: Caller, task: Task, chart: Chart, console: str
+) -> tuple[list[Card], str | None]:
     """The cards, and the id of the prediction if there is one."""
-    site, caller, reconciled = site_of(request), caller_of(request), chart.reconciled
+    reconciled = chart.reconciled
     try:
         answer = await assessing.assess_report(site, task, reconciled, caller, "cds-hooks")
     except (InvalidInput, Conflict) as refusal:
@@ -105,6 +116,5 @@ async def _assess(request: Request, task: Task, chart: Chart) -> tuple[list[Card
     record = await run_in_threadpool(card_record, site, answer)
     if record.is_overridden:
         return [], answer.id
-    console = site.settings.public_url or str(request.base_url).rstrip("/")
     page = f"patients/{record.patient}" if record.patient else f"assessments/{answer.id}"
     return [answer_card(task, answer, reconciled, f"{console}/{page}")], answer.id

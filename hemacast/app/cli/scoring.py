@@ -1,6 +1,5 @@
 """`hemacast predict`."""
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +16,17 @@ from hemacast.app.cli.table_flags import TABLE, options_from, table_file, table_
 @table_flags
 def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
     """Score a table. Prints CSV, with one row for each row of the file."""
-    gc.disable()  # Rows hold no cycles, and scanning them again and again doubles the time.
-    from hemacast.app.rendering.scores_csv import ScoresCsv
-    from hemacast.services.assessing import assess_table
+    from hemacast.app.rendering.scores_csv import scores_csv
+    from hemacast.services.spreadsheets import score
 
-    declared, table = task_for(task), table_file(file)
-    assessed = assess_table(connect(), declared, table, options_from(flags), version, operator())
-    provenance = [assessed.version.provenance] if assessed.version else []
-    click.echo("\n".join([*assessed.report.lines(), *provenance]), err=True)
-    scores = ScoresCsv(assessed)
-    for text in scores:
-        click.echo(text, nl=False)
+    declared, table, options = task_for(task), table_file(file), options_from(flags)
+    answerer, report, scores = score(
+        connect(), declared, table, options, operator(), scores_csv, number=version
+    )
+    provenance = [answerer.provenance] if answerer else []
+    click.echo("\n".join([*report.lines(), *provenance]), err=True)
+    for piece in scores.pieces:
+        click.echo(piece.decode(), nl=False)
     if critical := scores.critical_rows:
         rows = ", ".join(map(str, critical))
         click.echo(
@@ -35,6 +34,6 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
         )
     counts = f"{scores.answered:,} answered, {scores.refused:,} refused."
     if not scores.answered:
-        why = "" if assessed.version else f" No model answers for {task}."
+        why = "" if answerer else f" No model answers for {task}."
         raise click.ClickException(f"{counts}{why} The column `error` gives each row's cause.")
     click.echo(counts, err=True)

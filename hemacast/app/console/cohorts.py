@@ -5,11 +5,11 @@ from fastapi import Request, Response
 from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.uploads import ChosenFiles, mapping_page, options_for
-from hemacast.app.http import limits
 from hemacast.app.http.access import TheCaller, caller_of
 from hemacast.app.http.downloads import cohort_template
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite, site_of
+from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import cohorts, erasure
 
@@ -31,7 +31,7 @@ def download_template(task: TheTask) -> Response:
     return cohort_template(task)
 
 
-@router.post("/upload/{task}", max_body_size=limits.UPLOAD_BODY)
+@router.post("/upload/{task}", **TAKES_FILES)
 def upload(request: Request, task: TheTask, typed: Typed, files: ChosenFiles) -> Response:
     """Shows how the files are read, or stores them. Each try sends them again."""
     site, step = site_of(request), typed.get("step")

@@ -11,10 +11,10 @@ from hemacast.app.console import trends
 from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.uploads import ChosenFiles, options_for
-from hemacast.app.http import limits
 from hemacast.app.http.access import TheCaller
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite
+from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.clock import now
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import monitoring, outcome_files, recorded_cohorts, tasks, versions
@@ -83,7 +83,7 @@ def outcomes_form(request: Request, task: TheTask) -> Response:
     return page(request, "outcomes", task=task, typed={}, done=None)
 
 
-@router.post("/outcomes/{task}", max_body_size=limits.UPLOAD_BODY)
+@router.post("/outcomes/{task}", **TAKES_FILES)
 def upload_outcomes(
     request: Request,
     task: TheTask,

@@ -8,10 +8,10 @@ from fastapi import Request, Response
 from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.uploads import ChosenFiles, options_for
-from hemacast.app.http import limits
 from hemacast.app.http.access import TheCaller, caller_of
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite, site_of
+from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.errors import Conflict, Refusal
 from hemacast.models.tasks.site.text import read_toml, write_toml
 from hemacast.services import site_tasks
@@ -26,7 +26,7 @@ def list_tasks(request: Request) -> Response:
     return page(request, "site_tasks")
 
 
-@router.post("/task-draft", max_body_size=limits.UPLOAD_BODY)
+@router.post("/task-draft", **TAKES_FILES)
 def draft(request: Request, typed: Typed, files: ChosenFiles) -> Response:
     try:
         options = options_for(files, typed)

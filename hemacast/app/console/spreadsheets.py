@@ -1,15 +1,17 @@
 """Scoring a spreadsheet, which comes back with its answers. The file is never kept."""
 
+import codecs
+
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
 
 from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.uploads import ChosenFiles, mapping_page, options_for
-from hemacast.app.http import limits
 from hemacast.app.http.access import TheCaller
-from hemacast.app.http.downloads import CsvResponse
 from hemacast.app.http.parameters import AnsweringTask
 from hemacast.app.http.state import TheSite
-from hemacast.app.rendering.scores_csv import ScoresCsv
+from hemacast.app.http.uploads import TAKES_FILES
+from hemacast.app.rendering.scores_csv import Scores, scores_csv
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import spreadsheets
 
@@ -21,7 +23,7 @@ def score_form(request: Request, task: AnsweringTask) -> Response:
     return mapping_page(request, "score", task, {})
 
 
-@router.post("/score/{task}", max_body_size=limits.UPLOAD_BODY)
+@router.post("/score/{task}", **TAKES_FILES)
 def score(
     request: Request,
     task: AnsweringTask,
@@ -38,7 +40,9 @@ def score(
             raise InvalidInput("several_files", "Score one file at a time.")
         if typed.get("step") == "score":
             try:
-                scores = ScoresCsv(*spreadsheets.score(site, task, files[0], options, caller.name))
+                *_, scores = spreadsheets.score(
+                    site, task, files[0], options, caller.name, scores_csv, with_source=True
+                )
                 return _download(task.name, scores)
             except InvalidInput as found:
                 refusal = found
@@ -48,12 +52,13 @@ def score(
     return mapping_page(request, "score", task, typed, survey, refusal)
 
 
-def _download(task: str, scores: ScoresCsv) -> Response:
-    content = "".join(scores).encode("utf-8-sig")  # without the mark, Excel misreads accents
+def _download(task: str, scores: Scores) -> Response:
+    pieces = [codecs.BOM_UTF8, *scores.pieces]  # without the mark, Excel misreads accents
     headers = {
+        "Content-Length": str(sum(map(len, pieces))),
         "Content-Disposition": f'attachment; filename="{task}-answers.csv"',
         "X-Rows-Answered": str(scores.answered),
         "X-Rows-Refused": str(scores.refused),
         "X-Rows-Critical": str(len(scores.critical_rows)),
     }
-    return CsvResponse(content, headers=headers)
+    return StreamingResponse(iter(pieces), headers=headers, media_type="text/csv")

@@ -8,6 +8,7 @@ from starlette.datastructures import UploadFile
 
 from hemacast.app.console.mapping_form import file_forms, options_from, settings_in
 from hemacast.app.console.pages import page
+from hemacast.app.http.uploads import table_in
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.intake.tables import PageOptions, Survey, TableFile
 from hemacast.intake.tables.limits import MAX_FILES, check_limit
@@ -18,9 +19,7 @@ async def _chosen_files(request: Request) -> list[TableFile]:
     uploads = (await request.form()).getlist("file")
     check_limit(len(uploads), MAX_FILES, "files")
     return [
-        TableFile(upload.filename, await upload.read())
-        for upload in uploads
-        if isinstance(upload, UploadFile) and upload.filename
+        table_in(upload) for upload in uploads if isinstance(upload, UploadFile) and upload.filename
     ]
 
 

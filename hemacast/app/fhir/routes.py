@@ -12,6 +12,7 @@ from hemacast.app.http.access import caller_of, guarded_router
 from hemacast.app.http.json_body import parse_json
 from hemacast.app.http.problems import headers_for, status_of
 from hemacast.app.http.state import site_of
+from hemacast.callers import Caller
 from hemacast.clock import now
 from hemacast.errors import Cause, InvalidInput, Refusal
 from hemacast.intake.fhir.patient import Subject, subject_of
@@ -21,6 +22,7 @@ from hemacast.intake.results.cautions import RESULTS_WITHHELD
 from hemacast.intake.results.reconcile import Reconciled
 from hemacast.models.tasks.declaration import Task
 from hemacast.services import assessing
+from hemacast.services.large_messages import apart_if_large
 from hemacast.services.site import Site
 from hemacast.services.site_tasks import task_of
 
@@ -76,15 +78,22 @@ async def predict_from_fhir(request: Request) -> Response:
 
     The task is named in the URL, or by the parameter `task` of a `Parameters` body.
     """
-    site, named = site_of(request), request.query_params.getlist("task")
-    task, reconciled, subject = await run_in_threadpool(_read, site, named, await request.body())
+    site, caller, body = site_of(request), caller_of(request), await request.body()
+    named = request.query_params.getlist("task")
+    return FhirResponse(
+        await apart_if_large(site, caller.id, len(body), _answer, caller, named, body)
+    )
+
+
+async def _answer(site: Site, caller: Caller, named: list[str], body: bytes) -> bytes:
+    task, reconciled, subject = await run_in_threadpool(_read, site, named, body)
     try:
-        answer = await assessing.assess_report(site, task, reconciled, caller_of(request), "fhir")
+        answer = await assessing.assess_report(site, task, reconciled, caller, "fhir")
     except InvalidInput as refusal:
         # What the model misses may be just what was withheld.
         withheld = (one for one in reconciled.panel.warnings if one["code"] == RESULTS_WITHHELD)
         raise InvalidInput.of([*refusal.causes, *(Cause(**one) for one in withheld)]) from None
-    return FhirResponse(orjson.dumps(risk_assessment(answer, reconciled, subject)))
+    return orjson.dumps(risk_assessment(answer, reconciled, subject))
 
 
 @open_router.get(

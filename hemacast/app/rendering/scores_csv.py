@@ -4,25 +4,38 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from hemacast.app.rendering.spreadsheet import as_text
 from hemacast.errors import CRITICAL_CODES, FINDING_CODES, InvalidInput
-from hemacast.intake.tables import Source
 from hemacast.labs.panel import RefusedPanel
 from hemacast.models.inference.answer import Answer
 from hemacast.models.inference.version import ModelVersion
-from hemacast.services.assessing import AssessedTable
+from hemacast.services.table_scoring import AssessedTable
 
 _NEGATIVE_NUMBER = re.compile(r"-[0-9.,]*")
 _NOT_ASSESSED = "Cannot assess. That does not mean all is well."
 
 
-class ScoresCsv:
+class Scores(NamedTuple):
+    pieces: list[bytes]  # of the file, in UTF-8
+    answered: int
+    refused: int
+    critical_rows: list[int]
+
+
+def scores_csv(assessed: AssessedTable) -> Scores:
+    """If the table comes with its source, each row begins with its own cells."""
+    writer = _Writer(assessed)
+    pieces = [text.encode() for text in writer]
+    return Scores(pieces, writer.answered, writer.refused, writer.critical_rows)
+
+
+class _Writer:
     """The file's text, in pieces. The counts are complete once all of them have been read."""
 
-    def __init__(self, assessed: AssessedTable, source: Source | None = None) -> None:
-        """With a `source`, each row begins with its own cells."""
-        self._source = source
+    def __init__(self, assessed: AssessedTable) -> None:
+        self._source = assessed.source
         self._blocks = assessed.blocks
         self._numbers = iter(assessed.report.row_numbers)
         self._classes = (

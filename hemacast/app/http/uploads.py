@@ -1,0 +1,38 @@
+"""What the routes that take files share: a turn to read them, and their bytes."""
+
+import io
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+from fastapi import Depends, Request
+from starlette.datastructures import UploadFile
+
+from hemacast.app.http import limits
+from hemacast.app.http.access import caller_of
+from hemacast.app.http.state import site_of
+from hemacast.intake.tables import TableFile
+
+_SMALL_BYTES = 2**20
+
+
+async def _turn(request: Request) -> AsyncIterator[None]:
+    """It is taken once the files have come, so that a slow connection holds nobody up."""
+    site, sent = site_of(request), (await request.form()).multi_items()
+    size = sum(value.size or 0 for _, value in sent if isinstance(value, UploadFile))
+    turns = site.small_uploads if size <= _SMALL_BYTES else site.large_uploads
+    async with turns.turn(caller_of(request).id):
+        yield
+
+
+# The options of a route that takes files.
+TAKES_FILES: dict[str, Any] = {
+    "max_body_size": limits.UPLOAD_BODY,
+    "dependencies": [Depends(_turn, scope="function")],
+}
+
+
+def table_in(upload: UploadFile) -> TableFile:
+    """Shares the upload's memory, where `read` would copy it and stop the process meanwhile."""
+    # A spooled file's `_file` is documented, and an upload is never rolled over to a disk.
+    in_memory: io.BytesIO = cast(Any, upload.file)._file
+    return TableFile(upload.filename or "upload", in_memory.getvalue())
