@@ -1,83 +1,26 @@
-"""The feed over MLLP, a million predictions, and erasure under traffic."""
+"""Patients' pages, search and erasure under traffic, on a database of many predictions."""
 
-import asyncio
 import itertools
 import random
 import statistics
 import threading
 import time
-from collections.abc import Iterator
 
-import psutil
-
+from benchmarks.feed.messages import blood_count, send_all
 from benchmarks.report import print_table
 from benchmarks.sites import throwaway_site
 from hemacast.intake.results.identity import Identifier, Identity
 from hemacast.services.register import file_all
 from hemacast.store import predictions
 from hemacast.store.ids import new_id
-from tests.support.feed import chart, frame, message, pid
-from tests.support.messages import CBC, ER7, obr, obx, obxs
+from tests.support.feed import chart
+from tests.support.messages import CBC, ER7
 from tests.support.panels import predict
-from tests.support.servers import free_port, wait_for
+from tests.support.servers import free_port
 from tests.support.sites import Site
 
-CONNECTIONS = 16
 _PREDICTIONS_EACH = 4
 _NUMBERS = itertools.count()
-
-
-def blood_count(patient: str, order: str, day: int = 0) -> str:
-    collected = time.strftime("%Y%m%d%H%M", time.gmtime(1_700_000_000 + 86_400 * day))
-    return message(pid(patient), obr(order, collected), *obxs(mcv=random.randint(69, 75)))
-
-
-def new_patients() -> Iterator[str]:
-    return (blood_count(f"N-{n}", f"N-{n}") for n in _NUMBERS)
-
-
-def chemistry() -> Iterator[str]:
-    """Which no task needs."""
-    return (message(pid(f"N-{n}"), obr(f"N-{n}"), obx("2951-2", 139, "mmol/L")) for n in _NUMBERS)
-
-
-def send_all(port: int, messages: list[str], connections: int = CONNECTIONS) -> float:
-    """Messages a second. Each connection waits for an acknowledgment before its next message."""
-    waiting = iter(map(frame, messages))
-
-    async def converse() -> None:
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        for sent in waiting:
-            writer.write(sent)
-            if b"MSA|AA" not in await reader.readuntil(b"\x1c\r"):
-                raise SystemExit("A message was not accepted.")
-        writer.close()
-
-    async def run() -> None:
-        await asyncio.gather(*(converse() for _ in range(connections)))
-
-    started = time.perf_counter()
-    asyncio.run(run())
-    return len(messages) / (time.perf_counter() - started)
-
-
-def throughput(count: int = 3000) -> None:
-    with throwaway_site() as site:
-        port = free_port()
-        server = site.serve("--mllp-port", port)
-        wait_for(lambda: "worker_ready" in server.output())
-        process, rows = psutil.Process(server.popen.pid), []
-        for name, messages, connections in (
-            ("Blood counts", new_patients(), CONNECTIONS),
-            ("Blood counts", new_patients(), 1),
-            ("Results that no task needs", chemistry(), CONNECTIONS),
-        ):
-            sent = list(itertools.islice(messages, count if connections > 1 else count // 5))
-            before = sum(process.cpu_times()[:2])
-            rate = send_all(port, sent, connections)
-            cpu = (sum(process.cpu_times()[:2]) - before) / len(sent)
-            rows.append([name, str(connections), f"{rate:,.0f}", f"{cpu * 1000:.2f}"])
-        print_table("The feed", ["Messages", "Connections", "A second", "CPU ms each"], rows)
 
 
 def store_copies(site: Site, prediction_id: str, count: int) -> None:
@@ -178,8 +121,3 @@ def at_scale() -> None:
         erasure(site, server)
         store_copies(site, first, 800_000)
         lookups(site, server, port)
-
-
-if __name__ == "__main__":
-    throughput()
-    at_scale()

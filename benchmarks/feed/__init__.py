@@ -1,0 +1,1 @@
+"""The speed of the laboratory's feed, and of what it fills."""
