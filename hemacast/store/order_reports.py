@@ -17,31 +17,57 @@ from hemacast.store.tables import order_reports
 _COLUMNS = ["id", "record_id", "draw", "amends", "content"]
 _INSERT = direct.insert_sql(order_reports, _COLUMNS)
 _OF_RECORDS = "SELECT id, record_id, refiled_to, content FROM order_reports WHERE record_id IN ({})"
+_MARKS = (
+    "SELECT id, record_id, refiled_to, length(content) FROM order_reports WHERE record_id IN ({})"
+)
+_WITH_IDS = _OF_RECORDS.replace("record_id IN", "id IN")
+_SHARED_DRAWS = (
+    "SELECT draw FROM order_reports r WHERE id IN ({}) "
+    "AND EXISTS (SELECT 1 FROM order_reports o WHERE o.draw = r.draw AND o.id <> r.id)"
+)
 _MANY = 20
 _OF_DRAW = f"SELECT record_id, amends, refiled_to FROM order_reports WHERE draw = ? LIMIT {_MANY}"
 _REFILE = "UPDATE order_reports SET refiled_to = ? WHERE draw = ? AND record_id = ?"
 _NO_DRAW = 0
+_DAY = 86_400
 
 
 def reports_of(
-    connection: sa.Connection, records: Collection[PatientRecord]
+    connection: sa.Connection,
+    records: Collection[PatientRecord],
+    known: Mapping[str, OrderReport] | None = None,
 ) -> dict[str, list[OrderReport]]:
-    """By record. One with none has an empty list."""
-    secrets = {record.id: record.secret for record in records}
+    """By record. One with none has an empty list. Those `known`, by id, are not read again."""
+    secrets, known = {record.id: record.secret for record in records}, known or {}
     found: dict[str, list[OrderReport]] = {record_id: [] for record_id in secrets}
-    for id, record_id, refiled_to, sealed in select_among(connection, _OF_RECORDS, secrets):
-        report = OrderReport.from_bytes(unseal(secrets[record_id], sealed))
+    if known:
+        marks = select_among(connection, _MARKS, secrets)
+        rows = [mark for mark in marks if mark[0] in known]
+        rows += select_among(connection, _WITH_IDS, [id for id, *_ in marks if id not in known])
+    else:
+        rows = select_among(connection, _OF_RECORDS, secrets)
+    for id, record_id, refiled_to, sealed in rows:
+        report = known.get(id) or OrderReport.from_bytes(unseal(secrets[record_id], sealed))
         report.id, report.record_id, report.refiled_to = id, record_id, refiled_to
         found[record_id].append(report)
     return found
 
 
+def marks_of(connection: sa.Connection, records: Collection[PatientRecord]) -> set[object]:
+    """What changes when one of their reports comes, goes, moves or loses a result."""
+    return set(map(tuple, select_among(connection, _MARKS, [record.id for record in records])))
+
+
 def _draw(report: OrderReport) -> int:
-    """The same for one specimen, whichever patient it is reported under."""
+    """The same for one specimen, whichever patient it is reported under.
+
+    It begins with the day, so that a day's specimens are written to a few pages of its index.
+    """
     if not report.timing.collected or not (report.origin.filler or report.origin.placer):
         return _NO_DRAW
-    text = f"{report.order} {report.timing.collected.start.timestamp()}"
-    return int.from_bytes(blake2b(text.encode(), digest_size=7).digest())
+    collected = report.timing.collected.start.timestamp()
+    digest = blake2b(f"{report.order} {collected}".encode(), digest_size=6).digest()
+    return int(collected // _DAY) % 2**15 << 48 | int.from_bytes(digest)
 
 
 def add_reports(
@@ -50,7 +76,7 @@ def add_reports(
     rows = []
     for report, record in reports:
         report.id, report.record_id = new_id(), record.id
-        corrects = any(result.status == "corrected" for result in report.results)
+        corrects = report.timing.amends and any(one.status == "corrected" for one in report.results)
         sealed = seal(record.secret, report.to_bytes())
         rows.append((report.id, record.id, _draw(report), corrects, sealed))
     direct.execute_many(connection, _INSERT, rows)
@@ -72,7 +98,8 @@ def settle_refiling(connection: sa.Connection, added: Collection[OrderReport]) -
     That is so where just two records have the specimen, and one has only corrections of it.
     """
     changed = set()
-    for draw in {_draw(report) for report in added} - {_NO_DRAW}:
+    shared = select_among(connection, _SHARED_DRAWS, [report.id for report in added])
+    for draw in {draw for (draw,) in shared} - {_NO_DRAW}:
         rows = direct.execute(connection, _OF_DRAW, (draw,))
         corrections: dict[str, list[bool]] = defaultdict(list)
         for record_id, amends, _ in rows:

@@ -12,10 +12,11 @@ from hemacast.store.reading import select_among
 from hemacast.store.sealing import seal, secret_of, unseal
 from hemacast.store.tables import predictions
 
-_STANDING = (
-    "SELECT id, record_id, task, collected_at, inputs_digest, source FROM predictions "
-    "WHERE record_id IN ({}) AND superseded_by IS NULL AND source IS NOT NULL"
+_THEIRS = (
+    "FROM predictions WHERE record_id IN ({}) AND superseded_by IS NULL AND source IS NOT NULL"
 )
+_STANDING = f"SELECT id, record_id, task, collected_at, inputs_digest, source {_THEIRS}"
+_IDS = f"SELECT id {_THEIRS}"
 
 
 class Source(NamedTuple):
@@ -58,6 +59,11 @@ def standing_of(connection: sa.Connection, records: Collection[PatientRecord]) -
         at = datetime.fromisoformat(at).replace(tzinfo=UTC) if isinstance(at, str) else at
         found.append(Standing(id, record_id, task, at, digest, source, secrets[record_id]))
     return sorted(found)
+
+
+def ids_of(connection: sa.Connection, records: Collection[PatientRecord]) -> set[str]:
+    """Of those that `standing_of` gives."""
+    return {id for (id,) in select_among(connection, _IDS, [record.id for record in records])}
 
 
 def take_place_of(connection: sa.Connection, first: Standing, prediction_id: str) -> None:

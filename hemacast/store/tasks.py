@@ -9,18 +9,19 @@ from hemacast.labs.analyte import Choice
 from hemacast.models.tasks import all_tasks, task_among
 from hemacast.models.tasks.declaration import Task
 from hemacast.models.tasks.site.declare import declared_from
+from hemacast.store import direct
 from hemacast.store.database import lock
 from hemacast.store.tables import cohorts, jobs, site_tasks, versions
 
 _OTHER = site_tasks.alias()
 _LAST = sa.select(sa.func.max(_OTHER.c.revision)).where(_OTHER.c.name == site_tasks.c.name)
 _NEWEST = sa.select(site_tasks.c.definition).where(site_tasks.c.revision == _LAST.scalar_subquery())
-_ALL = _NEWEST.order_by(site_tasks.c.name)
+_ALL = str(_NEWEST.order_by(site_tasks.c.name))
 _ONE = _NEWEST.where(site_tasks.c.name == sa.bindparam("name"))
 
 
 def every_task(connection: sa.Connection) -> dict[str, Task]:
-    own = map(declared_from, connection.scalars(_ALL))
+    own = [declared_from(stored) for (stored,) in direct.execute(connection, _ALL, ())]
     return all_tasks() | {task.name: task for task in own}
 
 

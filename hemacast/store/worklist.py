@@ -14,6 +14,7 @@ from hemacast.store.tables import predictions
 from hemacast.store.tables.answers import UNSEEN
 
 COUNTED = 1000  # A count stops here.
+_TAKEN_OFF = predictions.c.urgency < 0
 
 
 class Filter(NamedTuple):
@@ -75,7 +76,7 @@ def take_off(connection: sa.Connection, records: Collection[str]) -> None:
 
 
 def put_back(connection: sa.Connection, records: Collection[str]) -> None:
-    _negate(connection, records, predictions.c.urgency < 0)
+    _negate(connection, records, _TAKEN_OFF)
 
 
 def _negate(

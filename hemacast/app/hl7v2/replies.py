@@ -61,9 +61,9 @@ def acknowledgement(
         )
         for cause in causes
     ]
-    if any(cause.code in CRITICAL_CODES for cause in causes):
+    if causes and any(cause.code in CRITICAL_CODES for cause in causes):
         words = f"CRITICAL VALUE. {words}"
-    event = message.header.components(9, 2)[1] if message else ""
+    event = message.kind[1] if message else ""
     kind = f"ACK^{event if event.isalnum() and len(event) == 3 else 'R01'}^ACK"
     return message_of([*_opening(message, kind, verdict, words), *errors])
 
@@ -71,7 +71,7 @@ def acknowledgement(
 def to_the_feed(message: Message | None, refusal: Refusal | None) -> list[str]:
     """The acknowledgments that MSH-15 and MSH-16 ask for, in order. Without them there is one."""
     verdict, causes = verdict_on(refusal), refusal.causes if refusal else ()
-    on_commit, on_result = (message.header.first(n) if message else "" for n in (15, 16))
+    on_commit, on_result = map(message.header.first, (15, 16)) if message else ("", "")
     verdicts = [verdict]
     if on_commit or on_result:
         unwanted = ("NE", "SU" if refusal else "ER")

@@ -1,18 +1,20 @@
 """Writing HL7 v2.5.1 segments."""
 
 import os
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import repeat
+from time import time as seconds_now
 
-from hemacast.clock import now
 from hemacast.intake.hl7v2.message import escaped
-from hemacast.intake.hl7v2.reader import OWN_SYSTEM
+from hemacast.intake.hl7v2.observations import OWN_SYSTEM
 
 NO_NAME = "^^^^^^U"  # PID-5 is required, and no name is kept
 
 
 def segment(name: str, fields: dict[int, str]) -> str:
     first = 2 if name == "MSH" else 1
-    return "|".join([name, *(fields.get(number, "") for number in range(first, max(fields) + 1))])
+    return "|".join([name, *map(fields.get, range(first, max(fields) + 1), repeat(""))])
 
 
 def header(kind: str, fields: dict[int, str]) -> str:
@@ -25,7 +27,12 @@ def coded(code: str, words: str) -> str:
 
 
 def stamp(time: datetime | None = None) -> str:
-    return f"{time or now():%Y%m%d%H%M%S%z}"
+    return f"{time:%Y%m%d%H%M%S%z}" if time else _stamp_of_second(int(seconds_now()))
+
+
+@lru_cache(1)
+def _stamp_of_second(second: int) -> str:
+    return stamp(datetime.fromtimestamp(second, UTC))
 
 
 def message_of(segments: list[str]) -> str:

@@ -4,9 +4,9 @@ Reports are applied in the order in which they were written, so the order of arr
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from operator import attrgetter
 
 from hemacast.intake.history.reports import OrderReport
 from hemacast.intake.results import revisions
@@ -15,12 +15,29 @@ from hemacast.intake.results.revisions import SAME_DRAW, Sent
 from hemacast.intake.results.times import Span
 from hemacast.intake.results.window import WINDOW
 
+_collected_of = attrgetter("collected")
+
 
 class Draw:
+    __slots__ = (
+        "_given",
+        "_maps",
+        "_results",
+        "collected",
+        "is_void",
+        "names",
+        "reports",
+        "timing",
+    )
+
     def __init__(self, first: OrderReport, maps: CodeMaps) -> None:
         self.reports, self._maps = [first], maps
         self.timing, self.names = first.timing, first.names
+        # With no time of collection, the time of its first report.
+        self.collected = first.timing.collected or Span(first.written, first.written)
         self.is_void = False  # a correction moved it to another patient
+        self._results: list[Result] | None = None
+        self._given: frozenset[str] | None = None
 
     def add(self, report: OrderReport) -> None:
         self.reports.append(report)
@@ -29,17 +46,18 @@ class Draw:
         collected = (has_results and report.timing.collected) or self.timing.collected
         is_open = report.timing.is_open if has_results else self.timing.is_open
         self.timing = self.timing._replace(collected=collected, is_open=is_open)
+        self.collected = collected or self.collected
 
-    @cached_property
-    def collected(self) -> Span:
-        """With no time of collection, the time of its first report."""
-        return self.timing.collected or Span(self.reports[0].written, self.reports[0].written)
-
-    @cached_property
+    @property
     def results(self) -> list[Result]:
+        if self._results is None:
+            self._results = self._recognised()
+        return self._results
+
+    def _recognised(self) -> list[Result]:
         only, *others = self.reports
         is_plain = not (others or only.is_cancelled or self.is_void) and self.timing.collected
-        if is_plain and only.recognised and all(one.collected for one in only.results):
+        if is_plain and only.recognised and all(map(_collected_of, only.results)):
             return only.recognised
         sent = (
             revisions.cancelled(self._sent(), self.reports[-1].written)
@@ -54,11 +72,13 @@ class Draw:
         )
         return [recognise(result, self._maps) for result in dated]
 
-    @cached_property
+    @property
     def given(self) -> frozenset[str]:
         """The inputs that have a value now, readable or not."""
-        stated = (one for one in self.results if one.value is not None or one.unreadable)
-        return frozenset(one.name for one in stated if one.name)
+        if self._given is None:
+            stated = [one.name for one in self.results if one.value is not None or one.unreadable]
+            self._given = frozenset(filter(None, stated))
+        return self._given
 
     def has(self, name: str) -> bool:
         return name in self.names and name in self.given
@@ -90,9 +110,11 @@ class Draw:
 
 
 def draws_of(
-    reports: Iterable[OrderReport], records: Collection[str], maps: CodeMaps
+    reports: Sequence[OrderReport], records: Collection[str], maps: CodeMaps
 ) -> list[Draw]:
     """Of the patient with these records, oldest first."""
+    if len(reports) == 1 and reports[0].refiled_to is None:
+        return [Draw(reports[0], maps)]
     draws: list[Draw] = []
     by_hour: dict[tuple[str, int], list[Draw]] = defaultdict(list)
     last: dict[str, Draw] = {}

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from operator import itemgetter
 from typing import NamedTuple
 
 from hemacast.errors import Notice
@@ -50,7 +51,7 @@ class Episode(NamedTuple):
 
     @property
     def has_fallen(self) -> bool:
-        return any(one["code"] == HEMOGLOBIN_FALL for one in self.warnings)
+        return HEMOGLOBIN_FALL in map(itemgetter("code"), self.warnings)
 
 
 class Reach(NamedTuple):
@@ -137,30 +138,33 @@ def _episode(draws: Sequence[Draw], position: int, reach: Reach, until: datetime
     """The draw, with the latest result of each input that it lacks, up to the next episode."""
     anchor = draws[position]
     at = anchor.collected.start
-    own = [d for d in (draws[n] for n in _near(draws, position)) if _is_before(d, at, until)]
-    later = []
+    own = [draws[n] for n in _near(draws, position) if _is_before(draws[n], at, until)]
+    others = []
     for draw in draws[position + 1 :]:
         if not _is_before(draw, at, until):
             break
-        later.append(draw)
-    others = [draw for draw in (*reversed(later), *reversed(draws[:position])) if draw not in own]
-    results, used = _gathered(own, others, at, reach.names.union(_critical_in(own, reach)))
+        others.append(draw)
+    others = [draw for draw in reversed([*draws[:position], *others]) if draw not in own]
+    critical = _critical_in(own, reach)
+    results, used = _gathered(own, others, at, reach.names | critical if critical else reach.names)
     warnings = _of_undated(used)
-    if "hemoglobin" in reach.required:
+    if position and "hemoglobin" in reach.required:
         warnings += _fall(anchor, (d for d in reversed(draws[:position]) if d.collected.start < at))
     return Episode(at, anchor, results, warnings)
 
 
-def _critical_in(draws: Iterable[Draw], reach: Reach) -> Iterator[str]:
+def _critical_in(draws: Iterable[Draw], reach: Reach) -> set[str]:
     """A test that the task does not read, such as an INR, is part of it only when critical."""
+    critical = set()
     for draw in draws:
-        for one in draw.results if draw.names - reach.names else ():
+        for one in () if draw.names <= reach.names else draw.results:
             if one.name and one.name in reach.watched:
                 low, high = reach.watched[one.name]
                 value = one.value
                 is_within = value is None or low <= just_inside(value, one.comparator) <= high
                 if not is_within or is_unread_alarm(one):
-                    yield one.name
+                    critical.add(one.name)
+    return critical
 
 
 def _is_before(draw: Draw, at: datetime, until: datetime | None) -> bool:
@@ -170,11 +174,13 @@ def _is_before(draw: Draw, at: datetime, until: datetime | None) -> bool:
 
 
 def _gathered(
-    own: Sequence[Draw], others: Iterable[Draw], at: datetime, names: frozenset[str]
+    own: Sequence[Draw], others: Sequence[Draw], at: datetime, names: frozenset[str]
 ) -> tuple[list[Result], list[Draw]]:
     """What `own` have of these inputs, and each other one from the first of `others` with it."""
     used = [draw for draw in own if not draw.names.isdisjoint(names)]
     results = [one for draw in used for one in _chosen(draw, names)]
+    if not others:
+        return results, used
     lacking = set(names).difference(*(draw.given for draw in used))
     lacking.update(names.intersection(PREGNANCY_SOURCES))  # which are weighed all together
     for draw in others:
@@ -196,7 +202,7 @@ def _chosen(draw: Draw, names: Collection[str]) -> list[Result]:
 
 
 def _of_undated(used: Iterable[Draw]) -> list[Notice]:
-    names = (name for draw in used if not draw.timing.collected for name in draw.given - STANDING)
+    names = [name for draw in used if not draw.timing.collected for name in draw.given - STANDING]
     return caution(
         "undated_results", "Dated by their message, for want of a collection time", names
     )
@@ -256,7 +262,7 @@ def baseline(
     at = chosen[0].collected.start if chosen else first + BASELINE
     results, used = _gathered([], chosen, at, names - STANDING)
     results = [one for one in results if not end or collection_start(one) < end]
-    results += _gathered([], reversed(draws), at, names & STANDING)[0]
+    results += _gathered([], draws[::-1], at, names & STANDING)[0]
     results += [_stated(version.task, name, value, at) for name, value in stated.items()]
     return Episode(at, chosen[0] if chosen else None, results, _of_undated(used))
 

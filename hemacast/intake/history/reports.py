@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from typing import NamedTuple, Self
+from itertools import starmap
+from operator import attrgetter
+from types import GenericAlias
+from typing import Any, NamedTuple, Self
 
 import orjson
 from pydantic import TypeAdapter
 
-from hemacast.intake.results.comments import comments_by_result
+from hemacast.intake.results.comments import comments_of
 from hemacast.intake.results.flags import is_flag
 from hemacast.intake.results.recognition import Result
 from hemacast.intake.results.reported import Reported
 from hemacast.intake.results.revisions import Timing
 from hemacast.intake.results.times import Span
 
-_RESULTS = TypeAdapter(list[Reported])
+_values_of = attrgetter(*(one.name for one in fields(Reported)))
+_COLUMN_TYPES: Any = GenericAlias(
+    tuple, tuple(GenericAlias(list, f.type) for f in fields(Reported))
+)
+_COLUMNS: TypeAdapter[tuple[list[Any], ...]] = TypeAdapter(_COLUMN_TYPES)
 _LOINC = re.compile(r"\d{1,7}-\d")
 _NUMBER = re.compile(r"[<>= ]*[-+]?[.,]?\d")
 
@@ -45,19 +52,27 @@ class OrderReport:
     record_id: str = ""
     refiled_to: str | None = None  # another record, to which a correction moved the order
     recognised: list[Result] | None = field(default=None, repr=False)  # if it has just been read
+    packed: bytes | None = field(default=None, repr=False)
 
     @property
     def results(self) -> list[Reported]:
         if isinstance(self.content, bytes):
-            self.content = _RESULTS.validate_json(self.content)
+            self.content = _unpacked(self.content)
         return self.content
 
+    def pack(self) -> None:
+        """Do the work of `to_bytes` now, before a lock is taken. It must not change after."""
+        self.packed = self.to_bytes()
+
     def to_bytes(self) -> bytes:
+        if self.packed:
+            return self.packed
         collected, amends, is_open = self.timing
-        times = [time.timestamp() for time in (self.written, *(collected or ()))]
+        times = list(map(datetime.timestamp, (self.written, *(collected or ()))))
         head = self.order, self.message, times, amends, is_open, self.is_cancelled
-        results = _RESULTS.dump_json(self.results, exclude_defaults=True)
-        return orjson.dumps([*head, sorted(self.names), *self.origin]) + b"\n" + results
+        return (
+            orjson.dumps([*head, sorted(self.names), *self.origin]) + b"\n" + _packed(self.results)
+        )
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
@@ -77,6 +92,21 @@ class OrderReport:
         )
 
 
+def _packed(results: Sequence[Reported]) -> bytes:
+    """A column for each field, in their order. One in which all are alike has a single value."""
+    columns = zip(*map(_values_of, results), strict=True)
+    short = [one[:1] if one.count(one[0]) == len(one) else one for one in columns]
+    return b"%d %b" % (len(results), orjson.dumps(short, default=tuple))
+
+
+def _unpacked(packed: bytes) -> list[Reported]:
+    written, _, short = packed.partition(b" ")
+    count = int(written)
+    columns = _COLUMNS.validate_json(short) if count else ()
+    whole = [one * count if len(one) == 1 else one for one in columns]
+    return list(starmap(Reported, zip(*whole, strict=True)))
+
+
 def is_unmapped(result: Result) -> bool:
     """A number under a local code: it may be an input, until an admin says what the code is."""
     source = result.source
@@ -91,24 +121,19 @@ def unread_among(results: Sequence[Result]) -> list[Result]:
     return [
         one
         for one in results
-        if one.unreadable
-        or is_unmapped(one)
-        or (one.unused and one.unused.code == "conflicting_codes")
+        if one.unused
+        and (one.unreadable or is_unmapped(one) or one.unused.code == "conflicting_codes")
     ]
 
 
 def to_keep(results: Sequence[Result], with_unmapped: bool) -> list[Result]:
     """Of one order: its inputs, remarks, flags and cancellations. Other tests are dropped."""
-    if not results:
-        return []
-    # Remarks are judged as if the order held an input, which an earlier message may have brought.
-    as_if = Result(Reported("", order=results[0].source.order), "an input")
-    remarks = {one for one, _ in comments_by_result([*results, as_if])}
     return [
         one
         for one in results
         if one.name
-        or one in remarks
+        # Remarks count as if the order held an input, which an earlier message may have brought.
+        or comments_of(one, [one.source.order])
         or is_flag(one)
         or one.source.cancels
         or (with_unmapped and is_unmapped(one))

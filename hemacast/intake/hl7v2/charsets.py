@@ -25,12 +25,16 @@ _HIDING_DELIMITERS = {
 _CODECS = _ONE_BYTE_SAFE | _HIDING_DELIMITERS
 _FROM_MSH_18 = re.compile(rb"MSH([^\w\s])(?:(?:(?!\1)[^\r\n])*+\1){16}([^\r\n]*)")
 _HEADER_BYTES = 4000
+_ESCAPE = b"\x1b"  # with which ISO 2022 writes other characters in ASCII's bytes
 _UNKNOWN = "The character set that MSH-18 or the Content-Type names is not known. Send UTF-8."
 
 
 def decoded(body: bytes, content_type: str) -> str:
     """By the Content-Type's `charset`, else by MSH-18, else as UTF-8."""
-    name = _name_in(content_type) or _name_in_header(body)
+    name = _name_in(content_type)
+    if not name and body.isascii() and _ESCAPE not in body:
+        return body.decode()
+    name = name or _name_in_header(body)
     try:
         # ASCII reads alike in all of them, whatever a sender has put in MSH-18.
         return body.decode(_CODECS.get(name, "ascii"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from hashlib import blake2b
+from operator import attrgetter
 
 from hemacast.clock import now
 from hemacast.errors import InvalidInput
@@ -17,13 +18,14 @@ from hemacast.intake.results.identity import Identity, identity_of, is_placehold
 from hemacast.intake.results.pregnancy_codes import pregnancy_results
 from hemacast.intake.results.recognition import CodeMaps, Result, recognise
 from hemacast.intake.results.reported import Reported
-from hemacast.intake.results.revisions import Sent, timing_of
+from hemacast.intake.results.revisions import Timing, timing_among
 from hemacast.intake.results.times import Span, read_past_time
 
 _UPDATING = ("A08", "A31")
 _MERGING = ("A40", "A34", "A47")  # the last is a change of identifier
 _DESCRIBING = ("A01", "A03", "A04", "A05", "A28")
 _MAX_PATIENTS = 50
+_name_of = attrgetter("name")
 
 
 @dataclass(slots=True)
@@ -49,12 +51,12 @@ class FeedMessage:
 def digest_of(message: Message) -> str:
     """Senders reuse MSH-10, and an engine that resends may stamp the rest of the header anew."""
     named = message.sender, message.header.whole(9), message.header.whole(10)
-    text = "\r".join([*named, *(segment.line for segment in message.segments)])
+    text = "\r".join([*named, *[segment.line for segment in message.segments]])
     return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def read_feed_message(message: Message, maps: CodeMaps, zone: tzinfo) -> FeedMessage:
-    kind, event = message.header.components(9, 2)
+    kind, event = message.kind
     stamp = read_past_time(message.header.first(7), zone)
     read = FeedMessage(digest_of(message), stamp.start if stamp else now(), [])
     zone = (stamp and stamp.start.tzinfo) or zone
@@ -134,12 +136,13 @@ def _of_results(message: Message, read: FeedMessage, maps: CodeMaps, zone: tzinf
     for number, recognised in by_order.items():
         unread = unread_among(recognised)
         kept = to_keep(recognised, with_unmapped=True)
-        is_needed = bool(unread) or any(one.name or one.source.cancels for one in kept)
+        has_inputs = any(map(_name_of, kept))
+        is_needed = has_inputs or bool(unread) or any(one.source.cancels for one in kept)
         if not is_needed and not kept:
             continue
         order, origin = f"{sender}|{number}", _origin(oru, number)
         collected = recognised[0].source.collected
-        if on_patient.comments and any(one.name for one in kept):
+        if on_patient.comments and has_inputs:
             kept.append(
                 recognise(Reported("NTE", order=number, comments=on_patient.comments), maps)
             )
@@ -152,7 +155,7 @@ def _of_results(message: Message, read: FeedMessage, maps: CodeMaps, zone: tzinf
 
 
 def _origin(oru: Oru, number: str) -> Origin:
-    identifiers = "~".join(one.as_sent for one in oru.report.identity.identifiers)
+    identifiers = "~".join([one.as_sent for one in oru.report.identity.identifiers])
     return Origin(identifiers, *oru.numbers[number])
 
 
@@ -160,11 +163,11 @@ def _report(
     order: str, kept: list[Result], collected: Span | None, read: FeedMessage, origin: Origin
 ) -> OrderReport:
     results = [one.source for one in kept]
-    timing = timing_of([Sent(one, read.written) for one in results if not one.cancels])
+    _, amends, is_open = timing_among([one for one in results if one.codes or not one.cancels])
     # An order may repeat older results beside its own.
-    times = filter(None, (one.source.collected for one in kept if one.name))
-    timing = timing._replace(collected=max(times, default=collected))
-    names = frozenset(one.name for one in kept if one.name)
+    times = filter(None, [one.source.collected for one in kept if one.name])
+    timing = Timing(max(times, default=collected), amends, is_open)
+    names = frozenset(filter(None, map(_name_of, kept)))
     return OrderReport(
         order, read.digest, read.written, timing, False, names, origin, results, recognised=kept
     )

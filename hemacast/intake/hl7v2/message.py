@@ -1,20 +1,26 @@
 """The pipe-and-hat encoding of HL7 v2."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import repeat
+from typing import NamedTuple, Self
 
 from hemacast.errors import InvalidInput
 from hemacast.intake.hl7v2.charsets import decoded
-from hemacast.intake.results.reported import MAX_TEXT, check_count
+from hemacast.intake.results.reported import MAX_RESULTS, MAX_TEXT, check_count
 from hemacast.intake.results.rich_text import MAX_MARKUP, plain_text
 
 ER7 = "x-application/hl7-v2+er7"
 
 _HEADER = re.compile(r"MSH([^\w\s])((?:(?!\1)[^\w\s]){2,4})[^\w\s]??\1")
-_SEGMENT = re.compile(r"[^\r\n\x0b\x1c\ufeff]+")  # without a byte-order mark or MLLP's framing
-_FILE_SEGMENTS = ("FHS", "BHS", "BTS", "FTS")
+_LINE_ENDS = "\n\x0b\x1c\ufeff"  # beside the standard one, with MLLP's framing and byte-order marks
+_SEGMENT = re.compile(f"[^\r{_LINE_ENDS}]+")
+_MAX_LINES = 8 * MAX_RESULTS  # blank ones included
+_FILE_SEGMENTS = {"FHS", "BHS", "BTS", "FTS"}
 MAX_HEADER = 2000
-_MAX_FIELDS = 60
+_MAX_FIELDS = 32  # No later one is read.
+_NO_FIELDS = [""] * _MAX_FIELDS
+_NEEDS_NO_ESCAPES = re.compile(r"[\w.&^-]*").fullmatch
 _MAX_REPETITIONS = 30
 # Delimiters, highlighting, layout such as `.br` and `.sp2`, and ASCII in hexadecimal.
 _ESCAPES = r"[FSRETHN]|\.(?:br|sp|fi|nf|in|ti|sk|ce) ?[+-]?\d*|X(?:[0-7][0-9A-Fa-f])+"
@@ -43,6 +49,10 @@ class Delimiters(NamedTuple):
         return dict(zip("FSRETHN", (*self, "", ""), strict=True)).get(sequence, " ")
 
 
+STANDARD = Delimiters(*"|^~\\&")
+Excerpt = tuple[Delimiters, Sequence[str]]
+
+
 class Segment:
     """Fields and components count from 1, as in the standard. What is absent is empty."""
 
@@ -50,22 +60,37 @@ class Segment:
 
     def __init__(self, line: str, delimiters: Delimiters) -> None:
         self.line, self._delimiters = line, delimiters
-        self._fields = line.split(delimiters.field, _MAX_FIELDS)
-        self.name = self._fields[0]
+        fields = line.split(delimiters.field, _MAX_FIELDS)
+        self.name = fields[0]
         if self.name == "MSH":
-            self._fields.insert(1, delimiters.field)
+            fields.insert(1, delimiters.field)
+        if '""' in line:
+            fields = ["" if field == '""' else field for field in fields]
+        self._fields = fields + _NO_FIELDS[len(fields) :]
+
+    def excerpt(self, choose: Callable[[list[str]], Sequence[str]]) -> Excerpt:
+        """The fields that an `itemgetter` chooses, unread, to remember their meaning by."""
+        return self._delimiters, choose(self._fields)
+
+    @classmethod
+    def from_excerpt(cls, excerpt: Excerpt, numbers: Sequence[int]) -> Self:
+        """With just the chosen fields, which had these numbers."""
+        segment = cls("", excerpt[0])
+        for number, field in zip(numbers, excerpt[1], strict=True):
+            segment._fields[number] = field
+        return segment
 
     def _raw(self, field: int, limit: int = MAX_TEXT) -> str:
-        raw = self._fields[field][:limit] if field < len(self._fields) else ""
         marks = self._delimiters  # empty parts at the end mean nothing
-        return "" if raw == '""' else raw.rstrip(marks.component + marks.repetition)
+        return self._fields[field][:limit].rstrip(marks.component + marks.repetition)
 
-    def whole(self, field: int) -> str:
-        return self._delimiters.unescape(self._raw(field)).strip()
+    def whole(self, field: int, limit: int = MAX_TEXT) -> str:
+        raw, marks = self._raw(field, limit), self._delimiters
+        return (marks.unescape(raw) if marks.escape in raw else raw).strip()
 
     def prose(self, field: int) -> str:
         """A field that may be rich text, as plain text."""
-        return plain_text(self._delimiters.unescape(self._raw(field, MAX_MARKUP)).strip())
+        return plain_text(self.whole(field, MAX_MARKUP))
 
     def is_repeated(self, field: int) -> bool:
         return self._delimiters.repetition in self._raw(field)
@@ -73,25 +98,23 @@ class Segment:
     def components(self, field: int, count: int) -> list[str]:
         """Of the first repetition."""
         marks = self._delimiters
-        parts = self._raw(field).partition(marks.repetition)[0].split(marks.component)[:count]
-        return [part and marks.unescape(part).strip() for part in parts] + [""] * (
-            count - len(parts)
-        )
+        raw = self._fields[field][:MAX_TEXT].partition(marks.repetition)[0]
+        parts = (raw + marks.component * count).split(marks.component, count)[:count]
+        return list(map(str.strip, map(marks.unescape, parts) if marks.escape in raw else parts))
 
     def first(self, field: int) -> str:
-        if field >= len(self._fields) or not self._fields[field]:
-            return ""
+        raw = self._fields[field][:MAX_TEXT]
+        if not raw or raw.isalnum():  # as most are, with nothing to take apart
+            return raw
         marks = self._delimiters
-        if (raw := self._fields[field]).isalnum():  # as most are, with nothing to take apart
-            return raw[:MAX_TEXT]
-        part = self._raw(field).partition(marks.repetition)[0].partition(marks.component)[0]
-        return marks.unescape(part).strip()
+        part = raw.partition(marks.repetition)[0].partition(marks.component)[0]
+        return (marks.unescape(part) if marks.escape in part else part).strip()
 
     def repetitions(self, field: int) -> list[list[list[str]]]:
         """Each as its components, and each of those as its subcomponents."""
         marks, raw = self._delimiters, self._raw(field)
-        if not raw or raw.isalnum():
-            return [[[raw]]] if raw else []
+        if self._is_plain(raw):
+            return [[part.split("&") for part in raw.split("^")]] if raw else []
         return [
             [
                 [
@@ -105,33 +128,32 @@ class Segment:
 
     def as_sent(self, field: int) -> str:
         """The field in the standard delimiters, to be sent back."""
-        return "~".join(map(joined, self.repetitions(field)))
+        raw = self._raw(field)
+        return raw if self._is_plain(raw) else "~".join(map(joined, self.repetitions(field)))
+
+    def _is_plain(self, raw: str) -> bool:
+        """Whether it is one repetition, in the standard delimiters, with nothing to undo."""
+        return not raw or (self._delimiters == STANDARD and bool(_NEEDS_NO_ESCAPES(raw)))
 
 
-class Message(NamedTuple):
-    header: Segment
-    segments: list[Segment]  # after the header
+class Message:
+    __slots__ = ("facility", "header", "kind", "segments", "sender")
 
-    @property
-    def sender(self) -> str:
-        """The sending application and facility."""
-        return "^".join(filter(None, (self._named_in(3), self.facility))) or "hl7v2"
-
-    @property
-    def facility(self) -> str:
-        return self._named_in(4)
-
-    def _named_in(self, field: int) -> str:
-        return next(filter(None, self.header.components(field, 2)), "")
+    def __init__(self, header: Segment, segments: list[Segment]) -> None:
+        self.header, self.segments = header, segments  # those after the header
+        self.kind = tuple(header.components(9, 2))  # its type and event
+        application = header.first(3) or header.components(3, 2)[1]
+        self.facility = header.first(4) or header.components(4, 2)[1]
+        self.sender = "^".join(filter(None, (application, self.facility))) or "hl7v2"
 
 
 def escaped(text: str) -> str:
-    return text.translate(_ESCAPED)
+    return text if text.isalnum() else text.translate(_ESCAPED)
 
 
 def joined(components: list[list[str]]) -> str:
     """Components and their subcomponents, in the standard delimiters."""
-    return "^".join("&".join(map(escaped, parts)) for parts in components).rstrip("^")
+    return "^".join(["&".join(map(escaped, parts)) for parts in components]).rstrip("^")
 
 
 def check_processing(message: Message, is_testing: bool) -> None:
@@ -153,25 +175,26 @@ def header_of(body: bytes) -> Message | None:
 
 
 def parse_message(body: bytes, content_type: str = "") -> Message:
-    segments: list[Segment] = []
-    delimiters = None
-    for count, found in enumerate(_SEGMENT.finditer(decoded(body, content_type))):
-        check_count(count + 1)
-        line = found[0].lstrip()
-        if not line or line.startswith(_FILE_SEGMENTS):
-            continue
-        if delimiters is None:
-            delimiters = _delimiters(line)
-        elif line.startswith("MSH"):
-            message = "The body holds several messages, which may be about several patients. "
-            raise InvalidInput("several_messages", message + "Send one in each request.")
-        segments.append(Segment(line, delimiters))
-    if not segments:
-        raise _no_header()
-    return Message(segments[0], segments[1:])
+    lines = _lines(decoded(body, content_type))
+    delimiters = _delimiters(lines[0] if lines else "")
+    if any(map(str.startswith, lines[1:], repeat("MSH"))):
+        message = "The body holds several messages, which may be about several patients. "
+        raise InvalidInput("several_messages", message + "Send one in each request.")
+    header, *segments = [Segment(line, delimiters) for line in lines]
+    return Message(header, segments)
+
+
+def _lines(text: str) -> list[str]:
+    for end in _LINE_ENDS:
+        text = text.replace(end, "\r")
+    parts = text.rstrip("\r").split("\r", _MAX_LINES)
+    check_count(len(parts) if len(parts) > _MAX_LINES else len(parts) - parts.count(""))
+    return [line for line in map(str.lstrip, parts) if line and line[:3] not in _FILE_SEGMENTS]
 
 
 def _delimiters(line: str) -> Delimiters:
+    if line.startswith("MSH|^~\\&|"):
+        return STANDARD
     header = _HEADER.match(line)
     if not header or len(set(header[2])) < len(header[2]):
         raise _no_header()

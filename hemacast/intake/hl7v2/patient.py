@@ -40,6 +40,8 @@ def read_identity(pid: Segment, facility: str = "") -> Identity:
 
 
 def with_facility(identity: Identity, facility: str) -> Identity:
+    if all(one.authority for one in identity.identifiers):
+        return identity
     named = (one._replace(authority=one.authority or facility) for one in identity.identifiers)
     return identity._replace(identifiers=tuple(named))
 

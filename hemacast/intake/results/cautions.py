@@ -26,7 +26,7 @@ def caution(code: str, message: str, names: Iterable[str | None] | None = None) 
     """With `names` it lists them, and there is nothing to say if there are none."""
     if names is None:
         return [{"code": code, "message": message}]
-    listed = ", ".join(sorted({name for name in names if name}))
+    listed = ", ".join(sorted(set(filter(None, names)))) if names else ""
     return caution(code, f"{message}: {listed}.") if listed else []
 
 
@@ -37,12 +37,21 @@ def cautions(
     collected: Span | None,
     needed: Collection[str],
 ) -> list[Notice]:
-    of_needed = [result for result in results if result.name in needed]
     used = {name: one for name, one in used.items() if name in needed or name not in SECOND_LINE}
+    # Most results are final, of the panel's own date and in use, and call for no word.
+    notable = not collected or [
+        one
+        for one in used.values()
+        if one.source.status in _DOUBTFUL_STATUSES or one.source.collected != collected
+    ]
+    passed_over = [one for one in results if one.unused and one.name in needed]
+    notices = []
+    if notable or passed_over:
+        notices += _of_timing(passed_over, used, collected)
+        notices += _of_statuses(passed_over, used, collected)
     return [
-        *_of_timing(of_needed, used, collected),
-        *_of_statuses(of_needed, used, collected),
-        *_of_pregnancy(of_needed, used, collected),
+        *notices,
+        *_of_pregnancy(results, used, collected, needed),
         *_of_the_request(report),
         *analyser_flags(results, used),
         *_of_the_laboratory(results, collected),
@@ -81,11 +90,15 @@ def _of_statuses(
 
 
 def _of_pregnancy(
-    results: Sequence[Result], used: Mapping[str, Result], collected: Span | None
+    results: Sequence[Result],
+    used: Mapping[str, Result],
+    collected: Span | None,
+    needed: Collection[str],
 ) -> list[Notice]:
-    if collected is None or "pregnancy_trimester" in used:
+    noted = [one for one in results if one.name in PREGNANCY_SOURCES and one.name in needed]
+    if not noted or collected is None or "pregnancy_trimester" in used:
         return []
-    evidence = {name: [one for one in results if one.name == name] for name in PREGNANCY_SOURCES}
+    evidence = {name: [one for one in noted if one.name == name] for name in PREGNANCY_SOURCES}
     if not is_trimester_uncertain(collected.start, evidence):
         return []
     message = (
@@ -108,9 +121,12 @@ def _of_the_request(report: Report) -> list[Notice]:
 
 
 def _of_the_laboratory(results: Sequence[Result], collected: Span | None) -> list[Notice]:
+    remarked = comments_by_result(results)
+    if not remarked:
+        return []
     texts = {
         f"Laboratory comment: {text}": None
-        for result, texts in comments_by_result(results)
+        for result, texts in remarked
         if _is_current(result, collected)
         for text in texts
     }

@@ -1,7 +1,7 @@
 """The laboratory's own remarks, such as platelet clumps, which can undo a number."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from hemacast.intake.results.recognition import Result
 from hemacast.labs.loinc import COMMENT_CODES
@@ -13,11 +13,13 @@ _SENTENCE_WORDS = 4
 
 def comments_by_result(results: Sequence[Result]) -> list[tuple[Result, list[str]]]:
     """Remarks on the inputs and on their orders. Those on other tests are not ours to repeat."""
-    orders = {result.source.order for result in results if result.name}
-    return [(result, texts) for result in results if (texts := _comments(result, orders))]
+    doubtful = [result for result in results if result.value is None or result.source.comments]
+    orders = {result.source.order for result in results if result.name} if doubtful else set()
+    return [(result, texts) for result in doubtful if (texts := comments_of(result, orders))]
 
 
-def _comments(result: Result, orders: set[str]) -> list[str]:
+def comments_of(result: Result, orders: Collection[str]) -> list[str]:
+    """`orders` are those that hold an input."""
     source = result.source
     if source.status == "withdrawn" and not result.name:
         return []

@@ -40,15 +40,20 @@ def _is_raised(result: Result) -> bool:
 
 def analyser_flags(results: Sequence[Result], used: Mapping[str, Result]) -> list[Notice]:
     """A warning for each flag on the orders that gave the `used` results."""
+    raised = [one for one in results if not one.name and is_flag(one) and _is_raised(one)]
+    marked = [name for name, one in used.items() if not _SUSPECT.isdisjoint(one.source.flags)]
+    if not (raised or marked):
+        return []
     orders = {(one.source.order, one.source.collected) for one in used.values()}
     messages = []
-    for result in results:
+    for result in raised:
         source = result.source
-        if is_flag(result) and _is_raised(result) and (source.order, source.collected) in orders:
+        if (source.order, source.collected) in orders:
             code = source.codes[0].code
             effects = [e for sign, e in _EFFECTS.items() if sign.search(f"{source.label} {code}")]
             label = (source.label or code)[:_MAX_LABEL]
             messages.append(" ".join([f'The analyser raised the flag "{label}".', *effects]))
-    if marked := sorted(n for n, one in used.items() if not _SUSPECT.isdisjoint(one.source.flags)):
-        messages.append(f"Marked by the analyser as abnormal or unreliable: {', '.join(marked)}.")
+    if marked:
+        names = ", ".join(sorted(marked))
+        messages.append(f"Marked by the analyser as abnormal or unreliable: {names}.")
     return [{"code": "analyser_flag", "message": m} for m in dict.fromkeys(messages[-_MAX_FLAGS:])]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from hemacast.intake.results.memo import Memo
 from hemacast.intake.results.times import read_time
 from hemacast.labs.catalogue import CHOICES
 
@@ -16,6 +17,7 @@ _UNLISTED = 9
 # Social security numbers and other papers; and accounts, visits and specimens, which are no person.
 _NEVER = {"SS", "SSN", "SB", "TAX", "DL", "PPN", "AN", "VN", "ACSN", "SID", "MA", "MB", "MC", "SN"}
 _SOCIAL_SECURITY = re.compile(r"\b(us)?ss[an]\b|\b2\.16\.840\.1\.113883\.4\.1$", re.IGNORECASE)
+_IS_SOCIAL_SECURITY = Memo(lambda *names: any(map(_SOCIAL_SECURITY.search, names)))
 _WRITTEN_AS_SSN = re.compile(r"\d{3}-\d\d-\d{4}")
 _PLACEHOLDER = re.compile(r"(.)(?:\1|[ -]){3,}|unk(nown)?|none|null|n/?a", re.IGNORECASE)
 
@@ -59,13 +61,21 @@ def identity_of(
     identifiers: Iterable[Identifier], sex: str, birth_date: str, has_died: bool | None = None
 ) -> Identity:
     """From the sender's own words. Identifiers that must not name a patient are dropped."""
-    code = CHOICES["sex"].code(sex)
-    level = "" if code is None else CHOICES["sex"].level(code)
-    return Identity(_chosen(identifiers), level, _iso_date(birth_date), has_died)
+    return Identity(_chosen(identifiers), _SEXES[(sex,)], _iso_date(birth_date), has_died)
+
+
+def _sex(written: str) -> str:
+    code = CHOICES["sex"].code(written)
+    return "" if code is None else CHOICES["sex"].level(code)
+
+
+_SEXES = Memo(_sex)
 
 
 def _chosen(identifiers: Iterable[Identifier]) -> tuple[Identifier, ...]:
     usable = {one[:4]: one for one in map(_typed, identifiers) if one.value and _names_patient(one)}
+    if len(usable) < 2:
+        return tuple(usable.values())
     ranked = sorted(usable.values(), key=lambda one: _RANKS.get(one.type, _UNLISTED))
     # A further identifier joins records, so it must plainly be one person's.
     further = [
@@ -78,11 +88,12 @@ def _chosen(identifiers: Iterable[Identifier]) -> tuple[Identifier, ...]:
 
 def _typed(identifier: Identifier) -> Identifier:
     kind = identifier.type.upper()
-    return identifier._replace(type="MR" if kind == "MRN" else kind)
+    kind = "MR" if kind == "MRN" else kind
+    return identifier if kind == identifier.type else identifier._replace(type=kind)
 
 
 def _names_patient(one: Identifier) -> bool:
-    if one.type in _NEVER or any(map(_SOCIAL_SECURITY.search, (one.authority, one.universal_id))):
+    if one.type in _NEVER or _IS_SOCIAL_SECURITY[one.authority, one.universal_id]:
         return False
     return bool(one.type or one.authority or not _WRITTEN_AS_SSN.fullmatch(one.value))
 

@@ -70,21 +70,22 @@ def _agree(one: Result, other: Result) -> bool:
 
 def latest_of_each(by_name: Mapping[str, Sequence[Result]]) -> dict[str, Result]:
     """Each input's standing result, with the differential as counts. The others learn why not."""
-    chosen = {name: latest(results) for name, results in by_name.items()}
+    chosen = {name: ones[0] if len(ones) == 1 else latest(ones) for name, ones in by_name.items()}
     for name, result in chosen.items():
         if result.is_percent and not result.unreadable:
             chosen[name] = _as_count(result, by_name.get("wbc", ()))
-    segmented, bands = (chosen.pop(kind, None) for kind in NEUTROPHIL_KINDS)
+    segmented, bands = map(chosen.pop, NEUTROPHIL_KINDS, (None, None))
     total = chosen.get("neutrophils")
     if segmented and (not total or collection_start(segmented) > collection_start(total)):
         chosen["neutrophils"] = _neutrophils(segmented, bands)
-    used = {id(result.source): result for result in chosen.values()}
+    # A result that stands as it came has nothing to learn.
+    others = [one for name, ones in by_name.items() for one in ones if one is not chosen.get(name)]
+    used = {id(result.source): result for result in chosen.values()} if others else {}
     if bands and segmented and id(segmented.source) in used:
         used[id(bands.source)] = bands
-    for results in by_name.values():
-        for result in results:
-            standing = used.get(id(result.source))
-            result.unused = standing.unused if standing else result.unused or _REPLACED
+    for result in others:
+        standing = used.get(id(result.source))
+        result.unused = standing.unused if standing else result.unused or _REPLACED
     return chosen
 
 
@@ -124,4 +125,6 @@ def _derived(result: Result, name: str, count: float) -> Result:
         value = to_standard(quantity, round(count, 9), quantity.unit)
     except InvalidInput as refusal:
         return unreadable(result, refusal.causes[0])
-    return replace(result, name=name, value=value, is_percent=False, is_derived=True)
+    derived = result.copy()
+    derived.name, derived.value, derived.is_percent, derived.is_derived = name, value, False, True
+    return derived

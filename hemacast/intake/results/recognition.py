@@ -4,17 +4,19 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypedDict
+from itertools import repeat
+from typing import NamedTuple, TypedDict
 
 from hemacast.errors import Cause, InvalidInput
-from hemacast.intake.results.reported import Reported
+from hemacast.intake.results.memo import Memo
+from hemacast.intake.results.reported import Code, Reported
 from hemacast.intake.results.times import read_time
 from hemacast.labs.analyte import NO_OWN, Analyte, Choice, Own, Quantity
 from hemacast.labs.catalogue import ANALYTES, DIFFERENTIAL, NO, QUANTITIES, YES, named_by_unit
 from hemacast.labs.loinc import ANY_NAME_BY_CODE, LOOK_ALIKE_BY_CODE
 from hemacast.labs.numbers import read_number
 from hemacast.labs.ranges import PERCENTAGE, is_outside
-from hemacast.labs.units import is_percent, look_alike, spelled
+from hemacast.labs.units import convert, is_percent, look_alike, spelled
 from hemacast.labs.values import COMPARATORS, read_choice, to_standard
 
 
@@ -47,6 +49,7 @@ READABLE: dict[str, Quantity | Choice] = {
 MAPPABLE = (*READABLE, "due_date")
 COUNTED_CELLS = (*DIFFERENTIAL, *NEUTROPHIL_KINDS)
 
+_DECIMAL = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?").fullmatch
 _WEEKS_AND_DAYS = re.compile(r"(\d\d?) *(?:w(?:ks?|eeks?)?|\+) *([0-6]) *(?:d(?:ays?)?)?", re.I)
 OTHER_SPECIMEN = re.compile(
     r"urin|\bur[tcn]?\b|\bcsf\b|spinal|marrow|\bmar\b|fluid|\bfld\b|ascit|pleura|synovi|stool"
@@ -60,6 +63,7 @@ STANDING = frozenset(
 )
 _UNMAPPED = Cause("unmapped_code", "No input has this code. An admin can map a local code.")
 _NO_VALUE = Cause("no_value", "The result has no value.")
+_WITH_VALUE = {"final", "corrected", "preliminary", "unstated"}
 _WITHOUT_VALUE = {
     "pending": Cause("pending", "The result is not ready."),
     "withdrawn": Cause("withdrawn", "The result was cancelled, withdrawn or entered in error."),
@@ -80,25 +84,49 @@ class Result:
     unreadable: bool = False
     unused: Cause | None = None
 
+    def copy(self) -> "Result":
+        return Result(
+            self.source,
+            self.name,
+            self.value,
+            self.comparator,
+            self.is_percent,
+            self.is_derived,
+            self.unreadable,
+            self.unused,
+        )
+
+
+class _Test(NamedTuple):
+    """What a result is by its codes, units and specimen, whatever its value."""
+
+    name: str | None = None
+    units: tuple[str, ...] = ()
+    is_percent: bool = False
+    # For a quantity whose unit is beyond doubt: its factor, and the least and most that it can be.
+    scale: tuple[float, float, float] | None = None
+    unused: Cause | None = None
+
+
+_Mapped = tuple[tuple[str | None, str | None] | None, ...]  # each code's local input and unit
+
 
 def recognise(source: Reported, maps: CodeMaps, own: Own = NO_OWN) -> Result:
-    result = Result(source)
-    try:
-        name, default_unit = _identify(source, maps, own)
-    except InvalidInput as refusal:
-        result.unused = refusal.causes[0]
-        return result
+    described = (
+        source.codes,
+        source.units,
+        source.specimen_type,
+        _mapped(source, maps) if maps else (),
+    )
+    name, units, is_percent, scale, unused = _test(*described, own) if own else _TESTS[described]
     if name is None:
-        result.unused = _UNMAPPED
-        return result
+        return Result(source, unused=unused)
     if name == "age" and source.texts == ("-1",):  # from an analyser that was not told the age
-        result.unused = _NO_VALUE
-        return result
-    units = source.units or ((default_unit,) if default_unit else ())
-    result.name = name = named_by_unit(name, units[0] if units else None)
-    result.is_percent = name in COUNTED_CELLS and any(map(is_percent, units))
-    result.unused = _WITHOUT_VALUE.get(source.status)
-    if result.unused is None:
+        return Result(source, unused=_NO_VALUE)
+    result = Result(source, name, scale and _plain_value(source, scale), "", is_percent)
+    if result.value is None:
+        result.unused = _WITHOUT_VALUE.get(source.status)
+    if result.value is None and result.unused is None:
         try:
             _read_value(result, name, own.get(name) or READABLE.get(name), units)
         except InvalidInput as refusal:
@@ -106,29 +134,74 @@ def recognise(source: Reported, maps: CodeMaps, own: Own = NO_OWN) -> Result:
     return result
 
 
-def _identify(source: Reported, maps: CodeMaps, own: Own) -> tuple[str | None, str | None]:
+def _plain_value(source: Reported, scale: tuple[float, float, float]) -> float | None:
+    """Of a possible decimal number, as nearly all results are. Any other needs `_read_value`."""
+    texts, (factor, least, most) = source.texts, scale
+    is_plain = source.is_typed and not source.comparator and source.number is None
+    if not (is_plain and source.status in _WITH_VALUE and texts and _DECIMAL(texts[0])):
+        return None
+    value = convert(float(texts[0]), factor)
+    return value if least <= value <= most else None
+
+
+def _mapped(source: Reported, maps: CodeMaps) -> _Mapped:
+    entries = [maps.get(sender, {}).get(code) for sender, code, _ in source.codes]
+    return tuple([(one["input"], one["unit"]) if one else None for one in entries])
+
+
+def _test(
+    codes: tuple[Code, ...],
+    units: tuple[str, ...],
+    specimen_type: str,
+    mapped: _Mapped,
+    own: Own = NO_OWN,
+) -> _Test:
+    try:
+        name, default_unit = _identify(codes, mapped, own)
+        if name is None:
+            return _Test(unused=_UNMAPPED)
+        _check_no_look_alike(name, units, specimen_type, own)
+    except InvalidInput as refusal:
+        return _Test(unused=refusal.causes[0])
+    units = units or ((default_unit,) if default_unit else ())
+    name = named_by_unit(name, units[0] if units else None)
+    if name in COUNTED_CELLS and any(map(is_percent, units)):
+        return _Test(name, units, True, (1, *PERCENTAGE.limits))
+    analyte = own.get(name) or READABLE.get(name)
+    if isinstance(analyte, Quantity):
+        factors = set(filter(None, map(analyte.factor, units)))
+        if len(factors) == 1:
+            return _Test(name, units, False, (factors.pop(), *analyte.possible))
+    return _Test(name, units)
+
+
+_TESTS = Memo(_test)
+
+
+def _identify(codes: tuple[Code, ...], mapped: _Mapped, own: Own) -> tuple[str | None, str | None]:
+    """The input that the codes name, and its default unit."""
     names, default_unit = set(), None
-    for sender, code, vocabulary in source.codes:
-        if local := maps.get(sender, {}).get(code):
-            if local["input"] is None:
+    for (_, code, vocabulary), local in zip(codes, mapped or repeat(None), strict=False):
+        if local:
+            if local[0] is None:
                 raise InvalidInput("ignored_code", "The map of local codes leaves this one out.")
-            names.add(local["input"])
-            default_unit = default_unit or local["unit"]
+            names.add(local[0])
+            default_unit = default_unit or local[1]
         elif vocabulary == "loinc" and code in LOOK_ALIKE_BY_CODE:
             raise _not_an_input(LOOK_ALIKE_BY_CODE[code])
         elif named := _named_by(code, vocabulary, own):
             names.add(named)
     if len(names) > 1:
         raise InvalidInput("conflicting_codes", "The result's codes name different inputs.")
-    if not names:
-        return None, None
-    name = names.pop()
-    if name not in STANDING and name not in own and OTHER_SPECIMEN.search(source.specimen_type):
+    return next(iter(names), None), default_unit
+
+
+def _check_no_look_alike(name: str, units: tuple[str, ...], specimen_type: str, own: Own) -> None:
+    if name not in STANDING and name not in own and OTHER_SPECIMEN.search(specimen_type):
         raise _not_an_input("not from blood")
-    for unit in source.units:
+    for unit in units:
         if other := look_alike(name, unit):
             raise _not_an_input(other)
-    return name, default_unit
 
 
 def _named_by(code: str, vocabulary: str, own: Own) -> str | None:

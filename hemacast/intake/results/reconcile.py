@@ -1,9 +1,9 @@
 """One panel from a patient's report, with what was passed over and why."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 
 from hemacast.errors import Cause, InvalidInput, Notice
 from hemacast.intake.results.cautions import caution, cautions
@@ -50,8 +50,12 @@ class Reconciled:
     used: dict[str, Result] = field(default_factory=dict)
     collected: Span | None = None
     problems: list[Cause] = field(default_factory=list)  # each forbids an assessment
-    critical: list[Notice] = field(default_factory=list)
-    limits: Limits = GENERAL_LIMITS  # by which `critical` was found
+    limits: Limits = GENERAL_LIMITS  # by which `critical` is found
+    stray: list[Notice] = field(default_factory=list)  # critical, but not placed in the panel
+
+    @property
+    def critical(self) -> list[Notice]:
+        return [*_critical(self.panel, self.limits, self.used.values()), *self.stray]
 
     def panel_or_refusal(self) -> Panel | InvalidInput:
         return refuse(self.panel, self.problems) if self.problems else self.panel
@@ -75,6 +79,15 @@ def with_sources(names: Collection[str]) -> frozenset[str]:
     return frozenset(found)
 
 
+@lru_cache(256)
+def _scope(
+    needed: frozenset[str], dated_by: frozenset[str]
+) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """Both with their sources, and the inputs that must not be unreadable."""
+    needed, dated_by = with_sources(needed | {"age"}), with_sources(dated_by)
+    return needed, dated_by, needed & (_FIRST_LINE | dated_by)
+
+
 def reconcile(
     report: Report,
     maps: CodeMaps,
@@ -89,29 +102,24 @@ def reconcile(
     The latest of `dated_by` gives the panel its date. No `needed` input may be unreadable, except
     a second-line test outside `dated_by`: the blood count is still worth an answer without it.
     """
-    needed, dated_by = with_sources({*needed, "age"}), with_sources(dated_by)
+    needed, dated_by, vital = _scope(frozenset(needed), frozenset(dated_by))
     results = [recognise(source, maps, own) for source in report.results]
-    results += [replace(one) for one in recognised]  # Each learns here why it is not used.
+    results += map(Result.copy, recognised)  # Each learns here why it is not used.
     reconciled = Reconciled(
         Panel({}, patient_id=report.patient_id, own=own), results, report.identity, limits=limits
     )
     given = [result for result in results if result.value is not None or result.unreadable]
     reconciled.collected = _date_of(given, dated_by)
     by_name, apart = within_window(given, reconciled.collected)
-    pregnancy = {name: by_name.pop(name, []) for name in PREGNANCY_SOURCES}
-    rivals = [one for group in by_name.values() for one in contenders(group)]
+    pregnancy = {name: by_name.pop(name) for name in PREGNANCY_SOURCES if name in by_name}
     unreadable = _take_values(reconciled, latest_of_each(by_name))
     moment = (
         reconciled.collected.start if reconciled.collected else report.written or datetime.now(UTC)
     )
     unreadable |= _add_patient(reconciled, report, moment, pregnancy)
-    vital = needed & (_FIRST_LINE | dated_by)
-    reconciled.problems = [cause for name, cause in unreadable.items() if name in vital]
-    for name in sorted(unreadable.keys() & needed - vital):
-        reconciled.warn("unreadable_results", f"Not used: {unreadable[name].message}")
-    others = [name for name in unreadable if name not in needed]
-    reconciled.warn("unreadable_results", "Sent, but unreadable and not needed here", others)
-    _find_critical(reconciled, rivals, apart)
+    if unreadable:
+        _note_unreadable(reconciled, unreadable, needed, vital)
+    _find_stray_critical(reconciled, by_name, apart)
     _check(reconciled, unreadable)
     reconciled.panel.warnings += cautions(
         report, results, reconciled.used, reconciled.collected, needed
@@ -120,15 +128,32 @@ def reconcile(
     return reconciled
 
 
+def _note_unreadable(
+    reconciled: Reconciled,
+    unreadable: dict[str, Cause],
+    needed: frozenset[str],
+    vital: frozenset[str],
+) -> None:
+    reconciled.problems = [cause for name, cause in unreadable.items() if name in vital]
+    for name in sorted(unreadable.keys() & needed - vital):
+        reconciled.warn("unreadable_results", f"Not used: {unreadable[name].message}")
+    others = [name for name in unreadable if name not in needed]
+    reconciled.warn("unreadable_results", "Sent, but unreadable and not needed here", others)
+
+
 def _unread(results: Iterable[Result]) -> list[str]:
     """The tests that were sent with a value and are no input, by their names or codes."""
-    sent = (one.source for one in results if not one.name and one.source.codes and not is_flag(one))
+    sent = [one.source for one in results if not one.name and one.source.codes and not is_flag(one)]
+    if not sent:
+        return []
     valued = (one for one in sent if one.number is not None or any(one.texts))
     return list(dict.fromkeys((one.label or one.codes[0].code)[:_MAX_LABEL] for one in valued))
 
 
 def _date_of(given: Sequence[Result], dated_by: Collection[str]) -> Span | None:
     """The panel's date. Such things as the stage give it only if no other input does."""
+    if len(times := {one.source.collected for one in given}) == 1:
+        return times.pop()
     tests = [one for one in given if one.name not in ("age", "sex", *PREGNANCY_SOURCES)]
     own = [one for one in tests if one.name in dated_by]
     first_line = [one for one in tests if one.name not in SECOND_LINE]
@@ -166,7 +191,7 @@ def _add_patient(
         if "age" not in panel.values:
             unreadable["age"] = refusal.causes[0]
     try:
-        if "pregnancy_trimester" not in panel.values:
+        if pregnancy and "pregnancy_trimester" not in panel.values:
             trimester = trimester_at(moment, pregnancy)
             if trimester or (trimester == 0 and panel.values.get("sex") != MALE):
                 panel.values["pregnancy_trimester"] = trimester or 0.0
@@ -189,18 +214,22 @@ def _age(reconciled: Reconciled, birth_date: str, moment: datetime) -> float:
     return to_standard(QUANTITIES["age"], youngest, "years")
 
 
-def _find_critical(
-    reconciled: Reconciled, rivals: Sequence[Result], apart: Sequence[Result]
+def _find_stray_critical(
+    reconciled: Reconciled, by_name: dict[str, list[Result]], apart: Sequence[Result]
 ) -> None:
-    """Find critical values among those used, and those not used that may be the current ones."""
+    """Find critical values among the results that are not used, and may be the current ones."""
+    used = set(reconciled.used.values())
+    left = [one for one in reconciled.results if one.name and one not in used]
+    if all(one.is_percent and not one.unreadable for one in left):  # critical only as counts
+        return
     critical = partial(_critical, reconciled.panel, reconciled.limits)
     own = critical(reconciled.used.values())
-    used = set(reconciled.used.values())
+    rivals = [one for group in by_name.values() for one in contenders(group)]
     groups = [*([result] for result in (*rivals, *apart) if result not in used), apart]
     stray = {one["message"]: one for group in groups for one in critical(group) if one not in own}
     stray |= {one["message"]: one for one in _unread_alarms(reconciled)}
-    reconciled.critical = [*own, *stray.values()]
     if stray:
+        reconciled.stray = list(stray.values())
         reconciled.problems.append(_STRAY_CRITICAL)
     earlier = [
         result
@@ -240,6 +269,6 @@ def _check(reconciled: Reconciled, unreadable: Collection[str]) -> None:
         checked_panel(panel)
     except InvalidInput as refusal:
         reconciled.problems += refusal.causes
-    for name in set(unreadable).intersection(panel.derived):
+    for name in set(unreadable).intersection(panel.derived) if unreadable else ():
         del panel.values[name]
         panel.derived.remove(name)

@@ -32,7 +32,7 @@ class Code(NamedTuple):
 
 @dataclass(slots=True)
 class Reported:
-    """One result. With no codes it only carries comments."""
+    """One result. With no codes it only carries comments. Its fields are stored by position."""
 
     where: str
     codes: tuple[Code, ...] = ()

@@ -13,6 +13,7 @@ from hemacast.intake.results.times import Span
 from hemacast.intake.results.window import WINDOW
 
 _AMENDING = ("corrected", "withdrawn")
+_OPEN = ("preliminary", "pending")
 SAME_DRAW = timedelta(hours=1)
 
 
@@ -38,9 +39,13 @@ class Timing(NamedTuple):
 
 
 def timing_of(results: Sequence[Sent]) -> Timing:
-    collected = min(filter(None, (sent.result.collected for sent in results)), default=None)
-    is_open = any(sent.result.status in ("preliminary", "pending") for sent in results)
-    return Timing(collected, _amends(results), is_open)
+    return timing_among([sent.result for sent in results])
+
+
+def timing_among(results: Sequence[Reported]) -> Timing:
+    collected = min(filter(None, [result.collected for result in results]), default=None)
+    statuses = {result.status for result in results}
+    return Timing(collected, not statuses.isdisjoint(_AMENDING), not statuses.isdisjoint(_OPEN))
 
 
 def is_same_collection(earlier: Timing, later: Timing) -> bool:

@@ -2,15 +2,18 @@
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
 _WRITTEN = re.compile(
     r"(18\d\d|19\d\d|2[01]\d\d)(?:-?(\d\d)(?:-?(\d\d)"
-    r"(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.\d{1,9})?)?)?)?)?)?(Z|[+-]\d\d:?\d\d)?",
+    r"(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.\d{1,9})?)?)?)?)?)?(Z|[+-]\d\d:?[0-5]\d)?",
     re.ASCII,
 )
+_NO_TIME, _DAY = timedelta(), timedelta(days=1)
+_LONGEST = 40
 _SECOND = timedelta(seconds=1)
 _CLOCK_SKEW = timedelta(days=2)
 
@@ -23,25 +26,35 @@ class Span(NamedTuple):
 
     def gap(self, other: "Span") -> timedelta:
         """How far apart their starts, or their ends, are."""
+        if self is other:
+            return _NO_TIME
         return max(abs(self.start - other.start), abs(self.end - other.end))
 
 
 def read_time(text: str, zone: tzinfo = UTC) -> Span | None:
     """None if it is absent or malformed. `zone` is for a time that states none."""
+    written = _as_written(text) if 0 < len(text) <= _LONGEST else None
+    if written is None or written.start.tzinfo:
+        return written
+    start, end = written
+    first = datetime.combine(start, start.time(), zone)
+    return Span(first, first if end is start else datetime.combine(end, end.time(), zone))
+
+
+@lru_cache(256)  # A message repeats its few times.
+def _as_written(text: str) -> Span | None:
     written = _WRITTEN.fullmatch(text)
     if not written:
         return None
-    year, month, day, hour, minute, second, offset = written.groups()
+    year, month, day, hour, minute, second, offset = written.groups("")
+    time = f"{hour or '00'}{minute or '00'}{second}{offset}"
     try:
-        if offset:
-            zone = datetime.strptime(offset, "%z").tzinfo or zone
-        date = int(year), int(month or 1), int(day or 1)
-        start = datetime(*date, int(hour or 0), int(minute or 0), int(second or 0), tzinfo=zone)
+        start = datetime.fromisoformat(f"{year}{month or '01'}{day or '01'}T{time}")
     except ValueError:
         return None
     if hour:
         return Span(start, start)
-    width = timedelta(days=1) if day else relativedelta(months=1 if month else 12)
+    width = _DAY if day else relativedelta(months=1 if month else 12)
     return Span(start, start + width - _SECOND)
 
 
@@ -53,7 +66,10 @@ def read_past_time(text: str, zone: tzinfo = UTC) -> Span | None:
 
 def age_at(born: datetime, moment: datetime) -> float:
     """Completed years, as cohorts record them; below two years, completed months."""
-    if moment.date() < born.date():
+    months = 12 * (moment.year - born.year) + moment.month - born.month
+    # Who was born on a 31st completes a shorter month on its last day.
+    if moment.day < born.day and (moment + _DAY).day != 1:
+        months -= 1
+    if months < 0:
         return -1
-    age = relativedelta(moment.date(), born.date())
-    return float(age.years) if age.years >= 2 else round(age.years + age.months / 12, 9)
+    return float(months // 12) if months >= 24 else round(months / 12, 9)

@@ -18,6 +18,7 @@ _LONGER_WINDOWS = {
     **dict.fromkeys(["b12", "active_b12"], timedelta(days=180)),
     **dict.fromkeys(["hba2", *STANDING], timedelta.max),
 }
+_SLOWER = {name for name, window in _LONGER_WINDOWS.items() if window < timedelta.max}
 _SAME_DAY = timedelta(days=1)
 TOO_FAR_APART = Cause(
     "too_far_apart",
@@ -36,10 +37,17 @@ def _of_the_day(given: Sequence[Result], collected: Span | None) -> set[str | No
     return {
         one.name
         for one in given
-        if WINDOW < window_of(one.name) < timedelta.max
+        if one.name in _SLOWER
         and one.value is not None
         and (collected and (own := one.source.collected) and own.gap(collected) <= _SAME_DAY)
     }
+
+
+def _is_near(result: Result, collected: Span, of_the_day: set[str | None]) -> bool:
+    own, window = result.source.collected, window_of(result.name)
+    if result.name in of_the_day and own and own.start > collected.start:
+        window = _SAME_DAY
+    return window == timedelta.max or bool(own and own.gap(collected) <= window)
 
 
 def within_window(
@@ -49,15 +57,15 @@ def within_window(
     by_name: dict[str, list[Result]] = defaultdict(list)
     apart, of_the_day = [], _of_the_day(given, collected)
     for result in given:
-        own, window = result.source.collected, window_of(result.name)
-        if result.name in of_the_day and own and collected and own.start > collected.start:
-            window = _SAME_DAY
-        if window == timedelta.max or not collected or (own and own.gap(collected) <= window):
+        own = result.source.collected
+        if not collected or own == collected or _is_near(result, collected, of_the_day):
             by_name[result.name or ""].append(result)
             continue
         result.unused = TOO_FAR_APART if own else UNDATED
         if not own or own.start > collected.start:
             apart.append(result)
+    if not apart:
+        return by_name, apart
     newest: dict[str | None, datetime] = {}
     for result in sorted(apart, key=collection_start):
         newest[result.name] = collection_start(result)

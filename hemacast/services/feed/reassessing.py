@@ -4,11 +4,12 @@ What should stand is worked out from all that is on record, and never from the l
 the same messages in any order leave the same answers.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import orjson
@@ -32,17 +33,18 @@ from hemacast.models.inference.version import AnyVersion, ModelVersion
 from hemacast.models.tasks.declaration import Task
 from hemacast.services.answers import digest_of, row_of
 from hemacast.services.assessing import ReportReader
-from hemacast.services.feed.superseding import Change, Wanted, store_changes
+from hemacast.services.feed.superseding import Change, Wanted, paired, store_changes
 from hemacast.services.limits_cache import current_limits
 from hemacast.services.register import Patient
 from hemacast.services.site import Site
 from hemacast.store import code_maps, order_reports, standing, tallies, versions
-from hemacast.store.patients import Enrolment
+from hemacast.store.patients import Enrolment, PatientRecord
 from hemacast.store.predictions import PredictionRow, Urgency
 from hemacast.store.standing import Source, Standing
 from hemacast.store.tasks import every_task
 
 FEED = Caller("feed", "feed", "client")
+_field_of = attrgetter("field")
 _INCOMPLETE = ("missing_input", "too_many_missing")
 _HELD = (
     "This identifier is on record with another sex or birth date. Until an admin has reviewed "
@@ -53,7 +55,20 @@ _UNKNOWN_START = (
     "it. Enrol the patient with that date."
 )
 
-_reach_of = lru_cache(256)(episodes.reach_of)
+
+class _Watch(NamedTuple):
+    """What in a patient's history may make a task due."""
+
+    task: Task
+    reach: Reach
+    names: frozenset[str]  # a result under any other name changes nothing
+    needs_enrolment: bool
+
+
+@lru_cache(256)
+def _watch(task: Task, limits: Limits) -> _Watch:
+    reach = episodes.reach_of(task, limits)
+    return _Watch(task, reach, reach.names.union(reach.watched), episodes.needs_enrolment(task))
 
 
 class Touched(NamedTuple):
@@ -71,17 +86,18 @@ class _Due(NamedTuple):
     patient: Patient
     episode: Episode
     reconciled: Reconciled
-    record_id: str
+    record: PatientRecord
     digest: str
 
 
 class Reassessor:
-    """For one transaction, which holds the lock on patients."""
+    """For one transaction. To store anything, that must hold the lock on patients."""
 
     def __init__(self, site: Site, connection: sa.Connection, maps: CodeMaps | None = None) -> None:
         self._site, self._connection = site, connection
         self.maps = code_maps.all_maps(connection) if maps is None else maps
         self._answerers: dict[str, AnyVersion | Conflict] = {}
+        self._readers: dict[Task, ReportReader] = {}
 
     @cached_property
     def _limits(self) -> Limits:
@@ -95,55 +111,65 @@ class Reassessor:
 
     def reassess(self, touched: Sequence[Touched]) -> tallies.Counts:
         records = [record for one in touched for record in one.patient.records]
-        patient_of = {record.id: record.patient for record in records}
-        stands: dict[tuple[str, str], list[Standing]] = defaultdict(list)
-        for one in standing.standing_of(self._connection, records):
-            stands[patient_of[one.record_id], one.task].append(one)
-        compared = [pair for one in touched for pair in self._compared(one, stands)]
+        stands = standing.standing_of(self._connection, records)
+        return store_changes(self._connection, self.changes(touched, stands))
+
+    def changes(self, touched: Sequence[Touched], stands: Sequence[Standing]) -> list[Change]:
+        """What must be stored, given the assessments that stand for these patients."""
+        patient_of = {r.id: r.patient for one in touched for r in one.patient.records}
+        theirs: dict[str, list[Standing]] = defaultdict(list)
+        for one in stands:
+            theirs[patient_of[one.record_id]].append(one)
+        compared = [pair for one in touched for pair in self._compared(one, theirs[one.patient.id])]
         rows = self._assessed([due for _, new in compared for due in new])
-        changes = [
-            Change(old, [wanted for due in new if (wanted := rows[id(due)])])
-            for old, new in compared
-        ]
-        store_changes(self._connection, changes)
-        made = (wanted.row for change in changes for wanted in change.new)
-        counts = Counter((row.task, "result", row.result) for row in made)
-        tallies.add_counts(self._connection, counts)
-        return counts
+        changes: list[Change] = []
+        for old, new in compared:
+            wanted = list(filter(None, [rows[id(due)] for due in new]))
+            changes += paired(old, wanted) if old else [(None, one) for one in wanted]
+        return changes
 
     def _compared(
-        self, touched: Touched, stands: Mapping[tuple[str, str], list[Standing]]
+        self, touched: Touched, stands: Sequence[Standing]
     ) -> Iterator[tuple[list[Standing], list[_Due]]]:
         """For each task, what stands and should not, with what should stand and does not."""
         patient, reports, new = touched
         draws = draws_of(reports, patient.record_ids, self.maps)
         # A late report may change which of its order's reports make up which draw.
-        changed = [draw for draw in draws if new is None or _bears_on(draw, new)]
-        names = set[str]().union(*(draw.names for draw in changed))
-        since = None if new is None else min(map(_earliest, changed), default=None)
+        changed = draws if new is None else [draw for draw in draws if _bears_on(draw, new)]
+        names = frozenset[str]().union(*[draw.names for draw in changed])
         enrolments = patient.enrolments
-        for task in self._tasks:
-            if task.definition and task.name in enrolments:
-                task = version.task if (version := self._reader(task).version) else task
-            reach, old = _reach_of(task, self._limits), stands.get((patient.id, task.name), [])
-            if new is not None and names.isdisjoint((*reach.names, *reach.watched)):
+        for task, reach, watched, needs_enrolment in self._watches:
+            old = [one for one in stands if one.task == task.name] if stands else []
+            if needs_enrolment and not old and task.name not in enrolments:
                 continue
-            if episodes.needs_enrolment(task):
+            if (
+                task.definition
+                and task.name in enrolments
+                and (version := self._reader(task).version)
+            ):
+                task, reach, watched, _ = _watch(version.task, self._limits)
+            if new is not None and names.isdisjoint(watched):
+                continue
+            if needs_enrolment:
                 found = self._baseline(task, reach, draws, enrolments.get(task.name))
             else:
+                since = _since(changed) if new is not None and (old or len(draws) > 1) else None
                 found = list(episodes.episodes_from(draws, reach, since, self._limits))
-                first = since and min([since, *(episode.at for episode in found)])
-                old = [one for one in old if not first or one.collected_at >= first]
+                if since and old:
+                    first = min([since, *(episode.at for episode in found)])
+                    old = [one for one in old if one.collected_at >= first]
             due = [one for e in reversed(found) if (one := self._due(task, reach, patient, e))]
+            if not old:
+                yield old, due
+                continue
             kept = {one.inputs_digest: one for one in old}
             unchanged = {kept[one.digest].id for one in due if one.digest in kept}
-            if len(unchanged) < max(len(old), len(due)):
-                stale = [one for one in old if one.id not in unchanged]
-                yield stale, [one for one in due if one.digest not in kept]
+            stale = [one for one in old if one.id not in unchanged]
+            yield stale, [one for one in due if one.digest not in kept]
 
     @cached_property
-    def _tasks(self) -> list[Task]:
-        return list(every_task(self._connection).values())
+    def _watches(self) -> list[_Watch]:
+        return [_watch(task, self._limits) for task in every_task(self._connection).values()]
 
     def _answerer(self, task: Task) -> AnyVersion | Conflict:
         """The version that answers, or why none does."""
@@ -155,9 +181,11 @@ class Reassessor:
         return self._answerers[task.name]
 
     def _reader(self, task: Task) -> ReportReader:
-        answerer = self._answerer(task)
-        version = answerer if isinstance(answerer, ModelVersion) else None
-        return ReportReader(task, self.maps, version, self._limits)
+        if task not in self._readers:
+            answerer = self._answerer(task)
+            version = answerer if isinstance(answerer, ModelVersion) else None
+            self._readers[task] = ReportReader(task, self.maps, version, self._limits)
+        return self._readers[task]
 
     def _baseline(
         self, task: Task, reach: Reach, draws: Sequence[Draw], enrolment: Enrolment | None
@@ -178,21 +206,20 @@ class Reassessor:
     def _due(self, task: Task, reach: Reach, patient: Patient, episode: Episode) -> _Due | None:
         """None while the results that would make it worth saying anything are still to come."""
         record_id = episode.anchor.reports[0].record_id if episode.anchor else patient.id
-        record = next(record for record in patient.records if record.id == record_id)
-        report = Report([], record.identifier.value, patient.sex, patient.birth_date)
-        report.written = episode.at
+        record = patient.records[patient.record_ids.index(record_id)]
+        report = Report([], record.identifier.value, patient.sex, patient.birth_date, episode.at)
         reconciled = self._reader(task).read(report, episode.results)
         panel = reconciled.panel
         panel.warnings += episode.warnings
         if patient.is_held:
             reconciled.warn("identity_conflict", _HELD)
-        given = {*panel.values, *(cause.field for cause in reconciled.problems)}
-        if not (given.issuperset(reach.required) or reconciled.critical or episode.has_fallen):
+        lacking = set(reach.required).difference(panel.values, map(_field_of, reconciled.problems))
+        if lacking and not (reconciled.critical or episode.has_fallen):
             return None
         inputs = record_id, episode.at.timestamp(), panel.values, panel.comparators, panel.warnings
         problems = list(map(tuple, reconciled.problems))
         described = orjson.dumps([*inputs, problems], option=orjson.OPT_SORT_KEYS)
-        return _Due(task, patient, episode, reconciled, record_id, digest_of(described))
+        return _Due(task, patient, episode, reconciled, record, digest_of(described))
 
     def _assessed(self, due: Sequence[_Due]) -> dict[int, Wanted | None]:
         """By the `id` of each. Each task's panels are scored together."""
@@ -235,8 +262,7 @@ class Reassessor:
         return None
 
     def _wanted(self, due: _Due, answer: Answer) -> Wanted:
-        patient, anchor = due.patient, due.episode.anchor
-        record = next(record for record in patient.records if record.id == due.record_id)
+        patient, record, anchor = due.patient, due.record, due.episode.anchor
         origin = anchor.reports[0].origin if anchor else Origin(as_cx(record.identifier))
         is_sent = bool(self._site.settings.mllp_send_to) and not patient.is_held
         source = Source(*origin, patient.sex, patient.birth_date, is_sent)
@@ -247,18 +273,20 @@ class Reassessor:
 def _ranked(row: PredictionRow, due: _Due) -> PredictionRow:
     urgency = max(row.urgency, Urgency.FINDING.value) if due.episode.has_fallen else row.urgency
     is_off = due.patient.has_died and not due.patient.is_drawn_since_death(due.episode.at)
-    return row._replace(urgency=-urgency if is_off else urgency)
+    urgency = -urgency if is_off else urgency
+    return row if urgency == row.urgency else row._replace(urgency=urgency)
 
 
-def _earliest(draw: Draw) -> datetime:
-    """A correction may have moved the draw from another time."""
-    times = (report.timing.collected for report in draw.reports)
-    return min(span.start for span in (draw.collected, *times) if span).astimezone(UTC)
+def _since(changed: Sequence[Draw]) -> datetime | None:
+    """The earliest time of these draws. A correction may have moved one from another time."""
+    times = [draw.collected for draw in changed]
+    times += filter(None, [report.timing.collected for draw in changed for report in draw.reports])
+    return min(times).start.astimezone(UTC) if times else None
 
 
 def _bears_on(draw: Draw, new: Sequence[OrderReport]) -> bool:
     last = draw.reports[-1]
-    return any(
+    return last in new or any(
         report in draw.reports or (report.order == last.order and report.written < last.written)
         for report in new
     )
