@@ -39,12 +39,14 @@ class ChildFailed(Exception):
         self.exit_code = exit_code
 
 
-def read_isolated(file_bytes: int, read: Callable[..., _T], *arguments: Any) -> _T:
+def read_isolated(
+    file_bytes: int, read: Callable[..., _T], *arguments: Any, module: str = TABLE_READERS
+) -> _T:
     """`run_isolated` for reading users' files. The caps grow with the files."""
     memory = min(_LEAST_MEMORY + _MEMORY_A_BYTE * file_bytes, _MOST_MEMORY)
     seconds = min(_LEAST_SECONDS + _SECONDS_A_MIB * file_bytes // _MIB, _MOST_SECONDS)
     try:
-        return run_isolated(TABLE_READERS, read, *arguments, memory=memory, seconds=seconds)
+        return run_isolated(module, read, *arguments, memory=memory, seconds=seconds)
     except ChildFailed as failure:
         exit_code = failure.exit_code
     if exit_code in _NO_MEMORY_CODES:
