@@ -126,8 +126,8 @@ def _changes(old: Task, new: Task) -> Iterator[Cause]:
     """What would give stored values or outcomes another meaning."""
     if _question(old) != _question(new):
         message = (
-            f"{new.name} has a cohort or a version, so its outcome, classes, target and based_on "
-            "cannot change. Give the new task another name."
+            f"{new.name} has a cohort or a version, so its outcome, event, classes, target and "
+            "based_on cannot change. Give the new task another name."
         )
         yield Cause("task_in_use", message, "outcome")
     for name in old.own.keys() & new.own.keys():
@@ -148,4 +148,4 @@ def _changes(old: Task, new: Task) -> Iterator[Cause]:
 
 def _question(task: Task) -> tuple[object, ...]:
     target = task.outcome.label.name if isinstance(task.outcome, Labelled) else None
-    return definition_of(task).get("based_on"), target, task.outcome.classes
+    return definition_of(task).get("based_on"), target, task.outcome.classes, task.event

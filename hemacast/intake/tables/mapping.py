@@ -35,6 +35,9 @@ _MAX_CODES = 30
 _MAX_CODES_GLIMPSED = 6
 _MAX_TESTS = 200
 
+# The name to trust, for each cause that an outcome which only looks wrong may have.
+_VOUCHED_BY = {"coded_time": "follow_up", "only_deaths": "died", "other_event": "died"}
+
 
 class ColumnSurvey(ColumnReport):
     """A column as the person who maps it sees it. Unlike a report, it is never stored."""
@@ -106,10 +109,8 @@ def _survey(extract: Extract, opened: Sequence[Opened]) -> Survey:
         causes, found = check_for_scoring(extract)
     task, options = context.task, context.options
     located = {extract.located(cause, file) for file in extract.files for cause in file.causes}
-    refused = [
-        cause.field for cause in causes if cause.code in ("gives_outcome_away", "only_deaths")
-    ]
-    refused += ["follow_up" for cause in causes if cause.code == "coded_time"]
+    refused = [cause.field for cause in causes if cause.code == "gives_outcome_away"]
+    refused += [_VOUCHED_BY.get(cause.code) for cause in causes]
     files = [
         _survey_file(one, [file for file in extract.files if file.number == one.number], report)
         for one, report in zip(opened, found.files, strict=True)

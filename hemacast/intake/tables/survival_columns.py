@@ -1,16 +1,21 @@
 """Follow-up and death, from whichever columns a table gives them in."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from hemacast.arrays import Bools, Floats
+from hemacast.intake.tables.advice import vouching
 from hemacast.intake.tables.column import Column
 from hemacast.intake.tables.headers import OF_DEATH, Rank
 from hemacast.intake.tables.intervals import months_followed
 from hemacast.intake.tables.vocabulary import DIED_WITHIN, TIME_TO_DEATH, TIME_TO_LAST_CONTACT
 from hemacast.models.tasks.outcomes import FOLLOW_UP
 
+_OTHER_EVENT = re.compile(
+    r"relaps|recur|progress|metasta|readmi|(?<![a-z])([dpre]fs|[dp]fi)(?![a-z])", re.IGNORECASE
+)
 _A_MOMENT = 1e-6  # in months
 _FEW, _STRAY_SHARE = 2, 0.02
 _DAY = FOLLOW_UP.factor("days") or 1
@@ -34,6 +39,17 @@ def rival_horizons(found: Mapping[str, list[Column]]) -> list[Column]:
         return column.meaning.rank != Rank.MAPPED, column.name != "died_within_5_years"
 
     return sorted((found[name][0] for name in found if name in DIED_WITHIN), key=precedence)
+
+
+def check_is_death(column: Column) -> None:
+    """Refuse, as a column of deaths, one whose header names another event."""
+    if _OTHER_EVENT.search(column.header):
+        raise column.refusal(
+            "other_event",
+            "names another event than death, and every answer would call it death. Define a task "
+            f'of your own with its event, such as event = "relapse". If it is death, say so with '
+            f"{vouching('died')}.",
+        )
 
 
 def survival_values(columns: Mapping[str, Column]) -> dict[str, Floats]:

@@ -29,6 +29,7 @@ from hemacast.intake.tables.pregnancy import check_pregnancy
 from hemacast.intake.tables.quantities import count_percentages
 from hemacast.intake.tables.results import ResultTable
 from hemacast.intake.tables.survival_columns import (
+    check_is_death,
     months_in,
     rival_horizons,
     survival_values,
@@ -38,10 +39,12 @@ from hemacast.intake.tables.time_codes import TIMES, check_time_codes
 from hemacast.intake.tables.unit_columns import gives_unit_of, with_units
 from hemacast.intake.tables.vocabulary import DATES, DIED_WITHIN, PATIENT_ID, SITE, UNIT_COLUMN
 from hemacast.labs.analyte import Choice, Quantity
+from hemacast.models.tasks.declaration import DEATH
 from hemacast.models.tasks.outcomes import Labelled
 
 Found = dict[str, list[Column]]
 _MAX_SITES = 200
+_OF_EVENT = ("died", "death_date", "time_to_death")
 
 
 class Table(FileColumns):
@@ -270,11 +273,17 @@ class Table(FileColumns):
         if birth and moment:
             derived["age"] = age_at(birth, moment)
         outcome = {name: columns[name] for name in self._outcome & columns.keys()}
-        if "follow_up" not in self.context.options.trusted:
-            for column in filter(None, map(outcome.get, TIMES)):
-                with self.checking(column):
-                    check_time_codes(column, outcome.get("died"))
+        self._check_outcome(outcome)
         return derived | survival_values(outcome)
+
+    def _check_outcome(self, outcome: dict[str, Column]) -> None:
+        trusted, is_death = self.context.options.trusted, self.context.task.event == DEATH
+        for name, column in outcome.items():
+            with self.checking(column):
+                if name in TIMES and "follow_up" not in trusted:
+                    check_time_codes(column, outcome.get("died"))
+                if name in (*_OF_EVENT, *DIED_WITHIN) and is_death and "died" not in trusted:
+                    check_is_death(column)
 
 
 def _is_share(column: Column) -> bool:

@@ -19,6 +19,7 @@ from hemacast.models.tasks.outcomes import Outcome, Survival
 
 ADULT_AGE = 18
 MAX_MISSING_SHARE = 0.25
+DEATH = "death"
 _SURVIVAL_FIELDS = ("interval", "curve", "horizon_months", "threshold", "cluster")
 _NEVER_IMPUTED = ("age", "sex", "tnm_stage")
 
@@ -121,6 +122,7 @@ class Task:
     has_public_prior: bool = True  # whether its survival is that from any cause of death
     # Only a site's task has these.
     definition: dict[str, Any] | None = None
+    event: str = DEATH  # what a survival outcome's `died` stands for
     own: Own = field(default_factory=dict)
     ordinary: tuple[tuple[str, bool], ...] = ()  # tests that its disease makes high (true) or low
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hemacast.models.tasks.declaration import Case, Task
+from hemacast.models.tasks.declaration import DEATH, Case, Task
 from hemacast.models.tasks.findings import (
     Estimate,
     Finding,
@@ -41,12 +41,12 @@ def purpose(task: Task, horizon: float | None) -> str:
     """A task's description names its usual horizon, which a model may not share."""
     if horizon in (None, task.options().horizon):
         return task.description
-    return f"Risk of death within {horizon:g} months."
+    return f"Risk of {task.event} within {horizon:g} months."
 
 
-def survival_finding(case: Case) -> Finding:
+def survival_finding(case: Case, event: str = DEATH) -> Finding:
     horizon = case.model.options["horizon_months"]
-    return risk_finding(f"death within {horizon:g} months", case, horizon)
+    return risk_finding(f"{event} within {horizon:g} months", case, horizon)
 
 
 def risk_finding(outcome: str, case: Case, horizon: float | None = None) -> Finding:

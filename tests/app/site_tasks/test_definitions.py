@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import tomllib
 
 import numpy as np
@@ -11,7 +12,9 @@ from hemacast.app.console.mapping_form import options_from
 from hemacast.intake.tables import TableFile, TableOptions
 from hemacast.intake.tables.draft import draft_task
 from hemacast.models.tasks import all_tasks
+from hemacast.models.tasks.site.declare import declared_by
 from tests.app.console.visitor import Visitor, text_of
+from tests.intake.tables.sheets import changed, cohort_of, refusal
 from tests.support.commands import hemacast
 from tests.support.messages import warnings
 from tests.support.site_tasks import GASTRIC, NO_OUTCOME, PANEL, WELL, define, predict, table, train
@@ -107,6 +110,26 @@ def test_an_ordinary_finding_is_reported_and_does_not_withhold(shared_app):
     assert "risk of relapse" in usual["headline"]
     train(shared_app, "relapse", threshold=0.999)
     assert predict(shared_app, "relapse", WELL | {"wbc": 80}).json()["result"] == "undetermined"
+
+
+def test_a_survival_task_words_its_own_event_and_a_relapse_is_never_called_death(shared_app):
+    app, timed = shared_app, GASTRIC | {"name": "relapse-free", "event": "relapse"}
+    assert define(app, timed | {"public_prior": True}).json()["code"] == "bad_definition"
+    define(app, timed).raise_for_status()
+    train(app, "relapse-free", "som-amssa-kelm")
+    answer = predict(app, "relapse-free", WELL | {"patient_id": "R-1"}).json()
+    assert answer["outcome"] == "relapse within 24 months"
+    outcome = {"follow_up": 9, "died": True}
+    app.client.post(f"/v1/predictions/{answer['id']}/outcome", json=outcome).raise_for_status()
+    shown = text_of(Visitor(app, "admin").get(f"/assessments/{answer['id']}").raise_for_status())
+    assert "Recorded: relapse at 9 months" in shown
+    assert not re.search("death|died|alive", shown, re.IGNORECASE)
+
+    columns, flags = changed("died", "rfs_event"), {"columns": {"rfs_event": "died"}}
+    flags["labels"] = {"0": "no", "1": "yes"}
+    assert refusal(columns, **flags).code == "other_event"
+    assert cohort_of(columns, trusted=["died"], **flags)
+    assert cohort_of(columns, task=declared_by(timed), **flags)
 
 
 def test_classes_are_the_sites_own_words(shared_app):

@@ -132,7 +132,7 @@ def survival(clusters: Json) -> Chart | None:
     parts = 5 if months[-1] % 5 == 0 else 4
     across = Axis("Months", [months[-1] * part / parts for part in range(parts + 1)], _ACROSS)
     lowest = min(share for group in groups for share in group["alive"] if share is not None)
-    chart = Chart(across, _shares("Alive", _UP)._replace(ticks=ticks(min(lowest, 0.5), 1)))
+    chart = Chart(across, _shares("Event-free", _UP)._replace(ticks=ticks(min(lowest, 0.5), 1)))
     ends = []
     for place, group in enumerate(groups):
         alive = [share for share in group["alive"] if share is not None]

@@ -20,7 +20,7 @@ from hemacast.models.learning.methods.ridge_cox import RIDGE_COX
 from hemacast.models.learning.methods.som_amssa_kelm import SOM_AMSSA_KELM
 from hemacast.models.learning.methods.twin_svm import TWIN_SVM
 from hemacast.models.tasks import all_tasks
-from hemacast.models.tasks.declaration import Diagnosis, Task
+from hemacast.models.tasks.declaration import DEATH, Diagnosis, Task
 from hemacast.models.tasks.findings import UNDETERMINED, RuleFindings, declare_results
 from hemacast.models.tasks.options import Horizon, SurvivalOptions, TaskOptions, ThresholdOptions
 from hemacast.models.tasks.outcomes import Labelled, Survival
@@ -31,7 +31,7 @@ from hemacast.models.tasks.wording import SURVIVAL_RESULTS, risk_finding, surviv
 
 DEFAULT_TARGET = "outcome"
 _KEYS_OF = {
-    "survival": ("horizon_months", "public_prior"),
+    "survival": ("horizon_months", "public_prior", "event"),
     "binary": ("target", "event"),
     "classes": ("target", "classes"),
 }
@@ -86,7 +86,9 @@ def _blank(definition: Definition) -> Task:
     blank = partial(Task, "", "", "", (), example={}, synthetic={}, has_public_prior=False)
     if definition.outcome == "survival":
         timed = (SOM_AMSSA_KELM, RIDGE_COX, LOGISTIC, PSO_AUTOENCODER)
-        return blank(Survival(), SURVIVAL_RESULTS, timed, SurvivalOptions, survival_finding)
+        event = definition.event or DEATH
+        worded = partial(survival_finding, event=event)
+        return blank(Survival(), SURVIVAL_RESULTS, timed, SurvivalOptions, worded, event=event)
     target, levels = definition.target or DEFAULT_TARGET, definition.classes or ["no", "yes"]
     outcome = Labelled(choice_of(target, target.replace("_", " ").capitalize(), levels), (*levels,))
     if definition.outcome == "binary":
@@ -165,6 +167,9 @@ def _outcome_faults(definition: Definition) -> Iterator[Cause]:
         return
     elif kind == "classes" and not definition.classes:
         yield fault("classes", "the list of classes is needed")
+    is_of_death = definition.based_on or definition.public_prior
+    if is_of_death and "event" in allowed and definition.event not in (None, DEATH):
+        yield fault("event", "must be death, which is what based_on and public_prior know about")
     for key in dict.fromkeys(key for keys in _KEYS_OF.values() for key in keys):
         if key not in allowed and getattr(definition, key) is not None:
             yield fault(key, "does not go with this outcome")

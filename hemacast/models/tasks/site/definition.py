@@ -130,7 +130,7 @@ class Definition(_Part):
     horizon_months: Annotated[float, Field(ge=1, le=240)] | None = None
     public_prior: bool | None = Field(None, description="Only for death from any cause in adults")
     target: _Name | None = Field(None, description="The column of a yes or no, or of the classes")
-    event: _Words | None = Field(None, description="What a yes means, as in `risk of ...`")
+    event: _Words | None = Field(None, description="What is predicted, as in `risk of ...`")
     classes: Annotated[list[_Class], _Several, AfterValidator(_distinct)] | None = None
     reassuring: Annotated[list[_Words], _Few] | None = None
     ordinary: Annotated[list[_Words], _Few] = Field([], description='Such as "high wbc"')
