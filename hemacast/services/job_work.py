@@ -17,6 +17,8 @@ from hemacast.models.evaluation.overlap import shared_rows
 from hemacast.models.evaluation.paired import in_words
 from hemacast.models.evaluation.recalibrated import recalibrate
 from hemacast.models.inference.artifact import dump_model
+from hemacast.models.inference.model import Model
+from hemacast.models.starters.sources import public_source
 from hemacast.models.tasks.declaration import Task
 from hemacast.models.tasks.options import TaskOptions
 from hemacast.models.training import hold_out
@@ -28,6 +30,7 @@ from hemacast.store.tasks import get_task
 
 # Stores a job's result, and gives its version and headline.
 Save = Callable[[sa.Connection], tuple[int, Record]]
+_PUBLIC = "These patients are from a public cohort that the starter was built or tested on ({})."
 
 
 class _Given(NamedTuple):
@@ -81,6 +84,9 @@ def _evaluate(database: Database, given: _Given) -> Save:
             rival = versions.load_version(connection, task.name, against).model
             rival_saw = bool(_seen(connection, given, against).any())
     figures = external.validate(model.declared, model, cohort, shared)
+    if public := _public_source(given, model):
+        figures["cohort_name"] = public  # as a starter's own validation has, which is not local
+        figures["cautions"].append(f"{_PUBLIC.format(public)} It is no validation at this site.")
     if against is not None:
         try:
             compared = external.compare(model.declared, model, rival, cohort)
@@ -114,6 +120,9 @@ def _recalibrate(database: Database, given: _Given) -> Save:
         model = versions.load_version(connection, task.name, parent["version"]).model
         card = versions.card_as_built(connection, task.name, parent["version"])
         seen = _learned_from(connection, given, trained)
+    if public := _public_source(given, model):
+        message = f"{_PUBLIC.format(public)} Recalibrate it on this site's patients."
+        raise InvalidInput("training_cohort", message)
     if seen.all():
         message = "The model was trained on all these patients. Recalibrate it on later ones."
         raise InvalidInput("training_cohort", message)
@@ -151,6 +160,12 @@ def _recalibrate(database: Database, given: _Given) -> Save:
         return number, headline | {"verdict": made.change["summary"]}
 
     return save
+
+
+def _public_source(given: _Given, model: Model) -> str | None:
+    """A starter's cohorts are not stored, so `_seen` cannot tell them."""
+    is_starter = model.evidence == "public-cohort"
+    return public_source(given.task.name, given.cohort) if is_starter else None
 
 
 def _seen(connection: sa.Connection, given: _Given, number: int) -> Bools:

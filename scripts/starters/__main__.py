@@ -7,6 +7,7 @@ from hemacast.models.starters import write_starter
 from scripts.starters.anemia import anemia_starter
 from scripts.starters.esophageal import esophageal_starter
 from scripts.starters.pancreatic import pancreatic_starter
+from scripts.starters.sources import write_sources
 
 BUILDERS = {
     "anemia-type": anemia_starter,
@@ -17,3 +18,4 @@ BUILDERS = {
 if __name__ == "__main__":
     for task in sys.argv[2:] or BUILDERS:
         write_starter(task, BUILDERS[task](Path(sys.argv[1])))
+    write_sources(Path(sys.argv[1]))
