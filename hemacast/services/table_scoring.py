@@ -12,6 +12,7 @@ from hemacast.intake.tables import (
     read_panels,
     source_cells,
 )
+from hemacast.labs.panel import Panel, RefusedPanel
 from hemacast.labs.rules.limits import Limits
 from hemacast.models.inference.answer import Answer
 from hemacast.models.inference.assess import assess, assess_without_model
@@ -42,7 +43,8 @@ class Scoring(NamedTuple):
 
     def score(
         self, file: TableFile, options: TableOptions, render: Callable[[AssessedTable], _T]
-    ) -> tuple[ImportReport, _T]:
+    ) -> tuple[ImportReport, list[str], _T]:
+        """How the file was read, the patient ids in it, and what `render` made of its answers."""
         task, answerer, limits, with_source = self
         source = source_cells(task, file, options) if with_source else None
         panels, report = read_panels(task, file, options)
@@ -54,4 +56,6 @@ class Scoring(NamedTuple):
             return assess(answerer, some, False, limits)
 
         blocks = map(block, range(0, len(panels), _ROWS_AT_ONCE))
-        return report, render(AssessedTable(self.version, report, blocks, source))
+        read = (one.panel if isinstance(one, RefusedPanel) else one for one in panels)
+        named = {one.patient_id for one in read if isinstance(one, Panel) and one.patient_id}
+        return report, list(named), render(AssessedTable(self.version, report, blocks, source))

@@ -5,13 +5,16 @@ from datetime import timedelta
 
 from fastapi.testclient import TestClient
 
+from hemacast.app.rendering.scores_csv import scores_csv
 from hemacast.clock import now
-from hemacast.services import access_log
+from hemacast.intake.tables import TableFile, TableOptions
+from hemacast.services import access_log, spreadsheets
 from hemacast.store import audit
 from hemacast.store.outages import nothing_done
 from tests.app.cds.ehr import days_ago
 from tests.app.console.visitor import Visitor, text_of
 from tests.support import feed
+from tests.support.feed import found
 from tests.support.messages import CBC, hook_call, observations
 from tests.support.panels import ANEMIA, predict
 from tests.support.routes import all_routes, filled
@@ -194,3 +197,14 @@ def test_a_flood_of_failures_is_counted_in_a_few_events(make_app, monkeypatch):
     assert len(stored()) == 3
     assert "192.0.2.0" in stored()[-1]["details"]["addresses"]
     assert MARKER not in str(stored())
+
+
+def test_scoring_a_table_is_filed_under_each_patient_on_record_whom_it_names(fresh_app):
+    app, names = fresh_app, ("answered", "refused", "absent")
+    for name in names:
+        predict(app.client, name)
+    table = b"patient_id,hemoglobin,mcv,sex\nanswered,9,72,F\nrefused,-1,72,F\nstranger,9,72,F"
+    spreadsheets.score(app.site, ANEMIA, TableFile("t", table), TableOptions(), "test", scores_csv)
+    ids = [found(app.admin, name)[0]["id"] for name in names]
+    sought = ({"patient": id, "action": "table.predict"} for id in ids)
+    assert [len(app.admin.get("/v1/audit", params=one).json()) for one in sought] == [1, 1, 0]
