@@ -29,6 +29,7 @@ class AssessedTable(NamedTuple):
     report: ImportReport
     blocks: Iterator[Sequence[Answer | InvalidInput]]  # in order, and scored as they are read
     source: Source | None  # the cells that the answers belong beside
+    limits_version: int
 
 
 class Scoring(NamedTuple):
@@ -58,4 +59,8 @@ class Scoring(NamedTuple):
         blocks = map(block, range(0, len(panels), _ROWS_AT_ONCE))
         read = (one.panel if isinstance(one, RefusedPanel) else one for one in panels)
         named = {one.patient_id for one in read if isinstance(one, Panel) and one.patient_id}
-        return report, list(named), render(AssessedTable(self.version, report, blocks, source))
+        return (
+            report,
+            list(named),
+            render(AssessedTable(self.version, report, blocks, source, limits.version)),
+        )

@@ -36,7 +36,7 @@ class _Writer:
 
     def __init__(self, assessed: AssessedTable) -> None:
         self._source = assessed.source
-        self._blocks = assessed.blocks
+        self._blocks, self._limits_version = assessed.blocks, assessed.limits_version
         self._numbers = iter(assessed.report.row_numbers)
         self._classes = (
             _listed_classes(assessed.version) if isinstance(assessed.version, ModelVersion) else []
@@ -48,9 +48,8 @@ class _Writer:
         shares = [f"p_{name}" for name in self._classes]
         figures = ["result", "probability", "likelihood_ratio", *shares]
         own = map(as_text, self._source.headers) if self._source else ()
-        yield _csv(
-            [[*own, "row", *figures, "error", "patient_id", "critical", "warnings", "summary"]]
-        )
+        words = ["error", "patient_id", "critical", "warnings", "summary"]
+        yield _csv([[*own, "row", *figures, *words, "limits_version"]])
         for block in self._blocks:
             yield _csv(map(self._row, block))
 
@@ -79,6 +78,7 @@ class _Writer:
             number,
             *figures,
             *map(as_text, (error, patient_id or "", critical, codes, summary)),
+            self._limits_version,
         ]
 
 

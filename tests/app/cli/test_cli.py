@@ -48,8 +48,9 @@ def test_train_then_predict_agrees_with_the_api(hemacast, file, fresh_app):
     assert "Ward 3" in answer["summary"]
     assert list(good) == [
         *("row", "result", "probability", "likelihood_ratio", "error"),
-        *("patient_id", "critical", "warnings", "summary"),
+        *("patient_id", "critical", "warnings", "summary", "limits_version"),
     ]
+    assert good["limits_version"] == bad["limits_version"] == str(answer["limits_version"])
     assert float(good["probability"]) == pytest.approx(answer["probability"], abs=1e-9)
     assert (bad["result"], last["row"]) == ("", "3")
     assert "albumin" in bad["error"]
