@@ -8,6 +8,7 @@ import csv
 from collections import Counter
 
 from benchmarks.cohorts import cohort_path
+from benchmarks.report import print_table
 from hemacast.errors import InvalidInput
 from hemacast.labs.catalogue import QUANTITIES
 from hemacast.labs.panel import read_panel
@@ -61,5 +62,16 @@ def agreement() -> Counter[tuple[str, bool, str, str]]:
 
 
 if __name__ == "__main__":
-    for kind, count in sorted(agreement().items()):
-        print(*kind, count, sep="\t")
+    counts, statuses = agreement(), ("supported", "indeterminate", "unlikely")
+    rows = (
+        [
+            cause,
+            label,
+            *(sum(n for k, n in counts.items() if k[:3] == (cause, label, s)) for s in statuses),
+        ]
+        for cause in _BANDS
+        for label in (True, False)
+    )
+    print_table("The work-up among the anemic", ["Cause", "Published label", *statuses], rows)
+    header = ["Cause", "Published label", "Status", "Value", "Patients"]
+    print_table("By value", header, ([*kind, count] for kind, count in sorted(counts.items())))
