@@ -1,7 +1,7 @@
 """uvicorn's HTTP protocol, with a limit on a request's head, which httptools does not have."""
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -13,14 +13,47 @@ _REFUSAL = (
 )
 
 
+class _OneSend:
+    """A transport that holds a response's head for its body, until the event loop's turn ends.
+
+    Sent apart, they cost two packets, and wake the client twice.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head = transport, b""
+        self._soon = asyncio.get_running_loop().call_soon
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if self._head:
+            head, self._head = self._head, b""
+            self._transport.writelines((head, data))
+        elif data.startswith(b"HTTP/1.1 200 "):
+            self._head = data
+            self._soon(self._flush)
+        else:
+            self._transport.write(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        if self._head and not self.is_closing():
+            self.write(b"")
+
+
 class BoundedHttp(HttpToolsProtocol):
     """It adds only to asyncio's and httptools' documented callbacks."""
 
     _unfinished = 0  # bytes since a head ended or a body grew, so trailers count too
 
     def connection_made(self, transport: Any) -> None:
-        self._peer: asyncio.Transport = transport
-        super().connection_made(transport)
+        self._peer = cast(asyncio.Transport, _OneSend(transport))
+        super().connection_made(self._peer)
 
     def data_received(self, data: bytes) -> None:
         self._unfinished += len(data)
