@@ -148,6 +148,13 @@ def read_panel(fields: object, own: Own = NO_OWN) -> Panel:
     return panel
 
 
+def panel_or_refusal(fields: object, own: Own) -> Panel | InvalidInput:
+    try:
+        return read_panel(fields, own)
+    except InvalidInput as refusal:
+        return refusal.with_traceback(None)
+
+
 def _causes_of(step: Callable[..., object], *arguments: Any) -> list[Cause]:
     try:
         step(*arguments)

@@ -9,6 +9,8 @@ from hemacast.store.ids import new_id
 from hemacast.store.packing import pack_answer
 from hemacast.store.predictions import PredictionRow, Urgency
 
+_ROUTINE, _FINDING, _CRITICAL = map(int, Urgency)  # plain numbers, which are quicker to store
+
 
 def row_of(
     answer: Answer,
@@ -16,9 +18,10 @@ def row_of(
     channel: str,
     collected: datetime | None = None,
     inputs_digest: str | None = None,
+    id: str = "",
 ) -> PredictionRow:
-    """Gives the answer its id."""
-    answer.id = new_id()
+    """Gives the answer its id, by default a new one."""
+    answer.id = id or new_id()
     # orjson's own buffer is several times the size of its content.
     sent = bytes(memoryview(answer.to_json()))
     return PredictionRow(
@@ -39,9 +42,9 @@ def row_of(
 
 def _urgency(answer: Answer) -> int:
     if answer.rules.critical:
-        return Urgency.CRITICAL.value
+        return _CRITICAL
     is_plain = answer.tone == "reassuring" and not answer.rules.abnormal
-    return (Urgency.ROUTINE if is_plain else Urgency.FINDING).value
+    return _ROUTINE if is_plain else _FINDING
 
 
 def digest_of(inputs: bytes) -> str:

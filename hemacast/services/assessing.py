@@ -1,29 +1,21 @@
 """Assessing patients. Every way in calls one of these functions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hemacast.callers import Caller
-from hemacast.errors import Cause, Conflict, InvalidInput, Refusal
+from hemacast.errors import Cause, Refusal
 from hemacast.intake.results.recognition import CodeMaps, Result
 from hemacast.intake.results.reconcile import EARLIER_CRITICAL, Reconciled, reconcile
 from hemacast.intake.results.reported import Report
-from hemacast.intake.tables import ImportReport, TableFile, TableOptions, read_panels
-from hemacast.labs.panel import Panel
 from hemacast.labs.rules.limits import Limits
 from hemacast.models.inference.answer import Answer
-from hemacast.models.inference.assess import assess, assess_without_model
-from hemacast.models.inference.version import AnyVersion, ModelVersion
+from hemacast.models.inference.version import ModelVersion
 from hemacast.models.tasks.declaration import Task
 from hemacast.services import code_maps, versions
-from hemacast.services.isolation import read_isolated
 from hemacast.services.recording import AlsoStore, AssessmentRequest, Receipt, Recorded
 from hemacast.services.site import Site
 from hemacast.services.site_limits import limits_in_force
-from hemacast.store import audit
-
-_TABLE_ROWS_AT_ONCE = 2000
 
 
 async def assess_one(site: Site, request: AssessmentRequest) -> Recorded:
@@ -92,33 +84,3 @@ def with_critical_values(refusal: Refusal, reconciled: Reconciled) -> Refusal:
     earlier = [one for one in reconciled.panel.warnings if one["code"] == EARLIER_CRITICAL]
     critical = [Cause(one["code"], one["message"]) for one in (*reconciled.critical, *earlier)]
     return type(refusal).of([*critical, *refusal.causes])
-
-
-class AssessedTable(NamedTuple):
-    version: AnyVersion | None  # with none, every row is refused, but the rules still run
-    report: ImportReport
-    blocks: Iterator[Sequence[Answer | InvalidInput]]  # in order, and scored as they are read
-
-
-def assess_table(
-    site: Site, task: Task, file: TableFile, options: TableOptions, number: int | None, actor: str
-) -> AssessedTable:
-    """Score a table with a version, by default the active one. Only the run goes on record."""
-    assess_rows: Callable[[Sequence[Panel | InvalidInput]], Sequence[Answer | InvalidInput]]
-    limits = limits_in_force(site)
-    try:
-        version = versions.answerer(site, task, number)
-        assess_rows = partial(assess, version, explain=False, limits=limits)
-    except Conflict as obstacle:
-        version, assess_rows = (
-            None,
-            partial(assess_without_model, task, obstacle=obstacle, limits=limits),
-        )
-    task = version.task if version else task
-    panels, report = read_isolated(len(file.content), read_panels, task, file, options)
-    with site.database.write() as connection:
-        run = {"task": task.name, "version": version and version.number, "rows": len(panels)}
-        audit.record(connection, actor, "table.predict", **run, limits_version=limits.version)
-    starts = range(0, len(panels), _TABLE_ROWS_AT_ONCE)
-    blocks = (assess_rows(panels[start : start + _TABLE_ROWS_AT_ONCE]) for start in starts)
-    return AssessedTable(version, report, blocks)

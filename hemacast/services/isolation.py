@@ -9,15 +9,15 @@ import pickle
 import resource
 import signal
 import socket
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, TypeVar
 
 import cloudpickle  # type: ignore[import-untyped]
 
 from hemacast.errors import InvalidInput, Refusal, TooLarge
 from hemacast.logs import capture_library_logs, log_failure
-from hemacast.services.children import child_process
+from hemacast.services.children import Child, child_process
 
 _T = TypeVar("_T")
 
@@ -74,19 +74,49 @@ def run_isolated(
 
     `module` is one that the work needs, and is imported once for all children.
     """
-    with child_process(_work_as_told, module) as child:
-        try:
-            with child.channel.makefile("wb") as orders:
-                pickle.dump((memory, seconds), orders)
-                cloudpickle.dump((work, arguments), orders)  # A task holds lambdas.
-            with child.channel.makefile("rb") as replies:
-                result: _T | Refusal = pickle.load(replies)  # Other threads run meanwhile.
-        except (ConnectionError, EOFError, pickle.UnpicklingError):
-            child.channel.close()
-            raise ChildFailed(child.wait()) from None
-    if isinstance(result, Refusal):
-        raise result
+    with stream_isolated(module, _once, work, arguments, memory=memory, seconds=seconds) as results:
+        result: _T = next(results)
     return result
+
+
+def _once(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Iterator[Any]:
+    yield work(*arguments)
+
+
+@contextmanager
+def stream_isolated(
+    module: str,
+    work: Callable[..., Iterator[_T]],
+    *arguments: Any,
+    memory: int = _MOST_MEMORY,
+    seconds: int = _MOST_SECONDS,
+) -> Iterator[Iterator[_T]]:
+    """As `run_isolated`, for work that yields. It starts at once. Take no more than it yields."""
+
+    def results(replies: BinaryIO) -> Iterator[_T]:
+        while True:
+            with _failing(child):
+                result = pickle.load(replies)  # Other threads run meanwhile.
+            if isinstance(result, Refusal):
+                raise result
+            yield result
+
+    with child_process(_work_as_told, module) as child:
+        with _failing(child), child.channel.makefile("wb") as orders:
+            pickle.dump((memory, seconds), orders)
+            cloudpickle.dump((work, arguments), orders)  # A task holds lambdas.
+        with child.channel.makefile("rb") as replies:
+            yield results(replies)
+
+
+@contextmanager
+def _failing(child: Child) -> Iterator[None]:
+    try:
+        yield
+    except (ConnectionError, EOFError, pickle.UnpicklingError):
+        with suppress(OSError):
+            child.channel.shutdown(socket.SHUT_RDWR)
+        raise ChildFailed(child.wait()) from None
 
 
 def _work_as_told(channel: socket.socket) -> None:
@@ -99,18 +129,24 @@ def _work_as_told(channel: socket.socket) -> None:
     signal.alarm(seconds * _PATIENCE)
     try:
         work, arguments = pickle.load(orders)
-        try:
-            result = work(*arguments)
-        except Refusal as refusal:
-            result = refusal
-        with suppress(ConnectionError):
-            pickle.dump(result, replies, pickle.HIGHEST_PROTOCOL)
-            replies.flush()
+        for result in _until_refused(work, arguments):
+            try:
+                pickle.dump(result, replies, pickle.HIGHEST_PROTOCOL)
+                replies.flush()
+            except ConnectionError:
+                return
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)
     except Exception as error:
         log_failure("reading_failed", error)
         raise
+
+
+def _until_refused(work: Callable[..., Iterator[Any]], arguments: Any) -> Iterator[Any]:
+    try:
+        yield from work(*arguments)
+    except Refusal as refusal:
+        yield refusal
 
 
 def _lower(kind: int, limit: int) -> None:

@@ -25,6 +25,7 @@ from hemacast.services.model_cache import ModelCache
 from hemacast.services.register import file_all
 from hemacast.store import patients, predictions, receipts, tallies
 from hemacast.store.database import Database, transaction
+from hemacast.store.ids import new_id
 from hemacast.store.predictions import PredictionRow
 from hemacast.store.tasks import get_task
 
@@ -48,7 +49,7 @@ class Recorded(NamedTuple):
         return Answer.from_json(self.row.answer)
 
 
-Replies = list[Recorded | InvalidInput]  # one for each panel of a request
+Replies = list[Recorded | Refusal]  # one for each panel of a request
 # Stores more beside a request's answers, given their ids. If it refuses, the request is undone.
 AlsoStore = Callable[[sa.Connection, list[str]], None]
 
@@ -74,6 +75,7 @@ class AssessmentRequest:
     identity: Identity | None = None  # by default, each panel's own id, authority and sex
     collected: datetime | None = None
     may_reuse: bool = False  # whether the caller's standing prediction will do, if it is the same
+    next_id: Callable[[], str] = new_id  # for each answer
 
 
 def assess_and_record(
@@ -81,16 +83,25 @@ def assess_and_record(
 ) -> list[Replies | Refusal]:
     """Score the requests together and commit once. Nothing is returned that is not stored."""
     with database.read() as connection:
-        results = _assess(connection, models, requests)
-        with transaction(connection):
-            counts = _record(connection, requests, results)
+        return record(connection, requests, assess_requests(connection, models, requests))
+
+
+def record(
+    connection: sa.Connection,
+    requests: Sequence[AssessmentRequest],
+    results: list[Replies | Refusal],
+) -> list[Replies | Refusal]:
+    """Commit what `assess_requests` gave, and return what each request is answered with."""
+    with transaction(connection):
+        counts = _record(connection, requests, results)
     metrics.count_answers(counts)
     return results
 
 
-def _assess(
+def assess_requests(
     connection: sa.Connection, models: ModelCache, requests: Sequence[AssessmentRequest]
 ) -> list[Replies | Refusal]:
+    """Writes nothing. No answer may leave before `record` has stored it."""
     alike: dict[tuple[str, bool], list[int]] = defaultdict(list)
     for position, request in enumerate(requests):
         alike[request.task, request.explain].append(position)
@@ -144,7 +155,9 @@ def _reply(
     if request.may_reuse:
         # The whole answer is compared, so that a new model or a new warning counts as a change.
         digest = digest_of(f"{request.caller.id} {request.collected}".encode() + answer.to_json())
-    row = row_of(answer, request.caller, request.channel, request.collected, digest)
+    row = row_of(
+        answer, request.caller, request.channel, request.collected, digest, request.next_id()
+    )
     return Recorded(row, request.identity or _identity_in(panel))
 
 

@@ -22,9 +22,8 @@ class Site:
         self.models = ModelCache(settings.demo)
         self.access_log = AccessLog(self.database)
         self.broker = Broker(settings)
-        record = partial(assess_and_record, self.database, self.models)
-        self.assessments = GroupCommit(record)
-        self.batches = Batches(self.database, self.models, record)
+        self.assessments = GroupCommit(partial(assess_and_record, self.database, self.models))
+        self.batches = Batches(settings, self.database, self.models)
         self.small_uploads, self.large_uploads = Turns(2, places=64), Turns(2, places=16)
         self.large_messages = Turns(2, places=64)
         self.reports = Turns(1, places=64)  # These run in a thread, beside the predictions.

@@ -1,12 +1,14 @@
 """A batch is stored in slices, and its reply says exactly which panels are on record."""
 
 import json
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
-from hemacast.services import batches, recording
+from hemacast.services import batch_slices, batches
 from hemacast.store import outages, tables
 from tests.support.load import on_record
 from tests.support.panels import ANEMIA, predict
@@ -24,14 +26,14 @@ def app(either_app, monkeypatch):
 
 @pytest.fixture
 def before_slice(monkeypatch):
-    """Runs an action once, when the slice that starts with this patient is about to be scored."""
-    actions, score = {}, recording._assess
+    """Runs an action once, when a small batch's slice from this patient on is to be scored."""
+    actions, score = {}, batch_slices.assess_requests
 
     def act_and_score(*arguments):
         actions.pop(arguments[-1][0].panels[0].patient_id, lambda: None)()
         return score(*arguments)
 
-    monkeypatch.setattr(recording, "_assess", act_and_score)
+    monkeypatch.setattr(batch_slices, "assess_requests", act_and_score)
     return actions
 
 
@@ -77,15 +79,62 @@ def test_a_model_withdrawn_midway_hides_no_critical_value(app, before_slice):
     assert app.client.post(BATCH, json=PANELS).status_code == 409
 
 
-def test_a_prediction_and_a_small_batch_pass_a_large_batch(app, before_slice):
+def large(panels):
+    return json.dumps(panels).ljust(2**20)
+
+
+@pytest.fixture
+def before_storing(monkeypatch):
+    """Runs an action once, when the slice with this number is about to be stored."""
+    actions, record, numbers = {}, batches.record, count()
+
+    def act_and_record(*arguments):
+        actions.pop(next(numbers), lambda: None)()
+        return record(*arguments)
+
+    monkeypatch.setattr(batches, "record", act_and_record)
+    return actions
+
+
+def test_a_prediction_and_a_small_batch_pass_a_large_batch(app, before_storing):
     is_midway, may_go_on = threading.Event(), threading.Event()
-    before_slice["P-2"] = lambda: (is_midway.set(), may_go_on.wait(60))
-    body = json.dumps(PANELS).ljust(2**20)
+    before_storing[1] = lambda: (is_midway.set(), may_go_on.wait(60))
     with app.client as http, ThreadPoolExecutor(1) as sender:
-        large = sender.submit(http.post, BATCH, content=body)
+        sent = sender.submit(http.post, BATCH, content=large(PANELS))
         assert is_midway.wait(60)
         assert predict(http).is_success
         assert http.post(BATCH, json=PANELS[:1]).json()["answered"] == 1
-        assert not large.done()
+        assert not sent.done()
         may_go_on.set()
-        assert large.result().json()["answered"] == len(PANELS)
+        assert sent.result().json()["answered"] == len(PANELS)
+
+
+def test_child_processes_answer_as_this_one_does_with_ids_in_the_panels_order(app):
+    panels = [*PANELS, {"platelets": 5}, "no panel", *PANELS]
+    here, there = (
+        app.client.post(BATCH, content=body).json()["results"]
+        for body in (json.dumps(panels), large(panels))
+    )
+    ids = [one.pop("id") for one in here + there if "id" in one]
+    assert there == here
+    assert ids == sorted(on_record(app))
+    assert app.client.post(BATCH, content=large([])).json()["results"] == []
+    assert app.client.post(BATCH, content=large({})).json()["code"] == "malformed_body"
+
+
+def test_a_large_batch_whose_child_dies_goes_on_when_it_is_sent_again(app, monkeypatch):
+    def first_slice_only(*arguments):
+        yield next(batch_slices._in_child(*arguments))
+        os._exit(1)
+
+    panels = PANELS * 2
+    with monkeypatch.context() as dying:
+        dying.setattr(batch_slices, "_in_child", first_slice_only)
+        results = app.client.post(BATCH, content=large(panels), headers=KEY).json()["results"]
+    answered = [one for one in results if "id" in one]
+    assert {one["error"]["status"] for one in results[len(answered) :]} == {503}
+    assert on_record(app) == {one["id"] for one in answered}
+
+    again = app.client.post(BATCH, content=large(panels), headers=KEY).json()
+    assert again["answered"] == len(panels)
+    assert again["results"][: len(answered)] == answered

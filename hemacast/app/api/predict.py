@@ -20,13 +20,13 @@ from hemacast.app.http.reading import header, take_body
 from hemacast.app.http.state import site_of
 from hemacast.app.rendering.answer_text import as_markdown
 from hemacast.errors import InvalidInput
-from hemacast.labs.panel import Panel, read_panel
+from hemacast.labs.panel import panel_or_refusal
 from hemacast.models.inference.answer import answer_schema
 from hemacast.models.tasks import all_tasks
 from hemacast.models.tasks.declaration import Task
 from hemacast.services import assessing
-from hemacast.services.batches import BatchReplies
-from hemacast.services.recording import AssessmentRequest, Receipt, Recorded
+from hemacast.services.batch_slices import Batch
+from hemacast.services.recording import AssessmentRequest, Receipt, Recorded, Replies
 from hemacast.services.site_tasks import find_answering
 
 router = guarded_router("client", "Predict")
@@ -67,14 +67,7 @@ def _receipt(request: Request, body: bytes) -> Receipt | None:
     return Receipt(hashlib.sha256(scope).hexdigest(), hashlib.sha256(sent).hexdigest())
 
 
-def _panel_or_refusal(task: Task, fields: object) -> Panel | InvalidInput:
-    try:
-        return read_panel(fields, task.own)
-    except InvalidInput as refusal:
-        return refusal.with_traceback(None)
-
-
-def _read_batch(task: Task, body: bytes) -> tuple[list[Panel | InvalidInput], bool]:
+def _parse_batch(body: bytes) -> tuple[list[object], bool]:
     batch = parse_json(body, limits.BATCH_PANELS)
     if isinstance(batch, list):
         batch = {"panels": batch}
@@ -83,13 +76,10 @@ def _read_batch(task: Task, body: bytes) -> tuple[list[Panel | InvalidInput], bo
         raise InvalidInput("malformed_body", 'A batch is {"panels": [...]}.', "panels")
     if not isinstance(explain := batch.get("factors", True), bool):
         raise InvalidInput("malformed_body", "factors must be true or false.", "factors")
-    panels = batch["panels"]
-    for position, fields in enumerate(panels):  # In place, which frees each as it is read.
-        panels[position] = _panel_or_refusal(task, fields)
-    return panels, explain
+    return batch["panels"], explain
 
 
-async def _write_batch(replies: BatchReplies) -> AsyncIterator[bytes]:
+async def _write_batch(replies: Replies) -> AsyncIterator[bytes]:
     """In pieces, so that a large reply is not held in memory a second time."""
     answered = sum(isinstance(reply, Recorded) for reply in replies)
     yield b'{"answered":%d,"refused":%d,"results":[' % (answered, len(replies) - answered)
@@ -111,21 +101,16 @@ def _documented(schema: dict[str, Any], example: dict[str, Any]) -> dict[str, An
 
 async def _predict(request: Request, task: Task) -> Response:
     body = await take_body(request)
-    panels, receipt = [_panel_or_refusal(task, parse_json(body))], _receipt(request, body)
+    panels, receipt = [panel_or_refusal(parse_json(body), task.own)], _receipt(request, body)
     wanted = AssessmentRequest(task.name, panels, caller_of(request), "json", True, receipt)
     reply = await assessing.assess_one(site_of(request), wanted)
     return Response(reply.json, media_type=_JSON)
 
 
 async def _predict_batch(request: Request, task: Task) -> Response:
-    body, caller = await take_body(request), caller_of(request)
-
-    def read() -> AssessmentRequest:
-        panels, explain = _read_batch(task, body)
-        receipt = _receipt(request, body)
-        return AssessmentRequest(task.name, panels, caller, "batch", explain, receipt)
-
-    replies = await site_of(request).batches.assess(caller, len(body), read)
+    body = await take_body(request)
+    batch = Batch(task, caller_of(request), body, _parse_batch, _receipt(request, body))
+    replies = await site_of(request).batches.assess(batch)
     return StreamingResponse(_write_batch(replies), media_type=_JSON)
 
 
