@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from hemacast.models.learning.estimators.gaussians import Gaussian, Mixture, solve
+from hemacast.models.learning.estimators.gaussians import Gaussian, Mixture, solver
 
 
 @pytest.mark.parametrize("trailing", [0, 1, 6])
@@ -36,4 +36,4 @@ def test_a_mixture_equals_bayesian_linear_regression_in_its_dual_form(trailing):
 @pytest.mark.parametrize("corner", [-1.0, np.nan])
 def test_a_matrix_that_is_no_precision_is_refused(corner):
     with pytest.raises(np.linalg.LinAlgError):
-        solve(np.array([[corner, 0.1], [0.1, 1]]), np.ones(2))
+        solver(np.array([[corner, 0.1], [0.1, 1]]))

@@ -1,6 +1,6 @@
 """Gaussian priors, and their posteriors under a likelihood that is quadratic."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -127,9 +127,10 @@ class _Marginal:
         return covariance
 
 
-def solve(precision: Floats, pull: Floats) -> Floats:
-    mean: Floats = lapack.dpotrs(_root(precision), pull, lower=True)[0]
-    return mean
+def solver(precision: Floats) -> Callable[[Floats], Floats]:
+    """What multiplies a vector by the inverse of `precision`."""
+    root = _root(precision)
+    return lambda pull: lapack.dpotrs(root, pull, lower=True)[0]
 
 
 def _root(symmetric: Floats) -> Floats:
