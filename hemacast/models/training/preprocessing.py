@@ -79,7 +79,8 @@ def hide_telling_gaps(values: Floats, target: Target, seed: int) -> Floats:
     """
     rng, filled = np.random.default_rng(seed), values.copy()
     definite = target.allowed.sum(axis=1) == 1
-    for column in filled.T:
+    for position in np.flatnonzero(np.isnan(values).any(axis=0)):
+        column = filled[:, position]
         gaps = np.isnan(column)
         if any(_gives_away(gaps[definite], within) for within in target.allowed[definite].T):
             column[gaps] = rng.choice(column[~gaps], gaps.sum())

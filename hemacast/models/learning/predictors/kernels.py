@@ -18,15 +18,15 @@ _SINGLE_PRECISION_WEIGHTS = 2000
 
 def _lifted_rows(rows: Floats) -> Floats:
     """With `_lifted_centres`, one matrix product gives |x|^2 - 2 x.c + |c|^2."""
-    lifted = np.ones((len(rows), rows.shape[1] + 2), dtype=np.result_type(rows, np.float32))
-    lifted[:, 2:] = rows
-    lifted[:, 0] = np.einsum("ij,ij->i", rows, rows)
+    lifted = np.empty((len(rows), rows.shape[1] + 2), dtype=np.result_type(rows, np.float32))
+    lifted[:, 0], lifted[:, 1], lifted[:, 2:] = np.einsum("ij,ij->i", rows, rows), 1, rows
     return lifted
 
 
 def _lifted_centres(centres: Floats) -> Floats:
-    norms = np.einsum("ij,ij->i", centres, centres)
-    return np.vstack([np.ones(len(centres)), norms, -2 * centres.T])
+    lifted = np.empty((centres.shape[1] + 2, len(centres)))
+    lifted[0], lifted[1], lifted[2:] = 1, np.vecdot(centres, centres), -2 * centres.T
+    return lifted
 
 
 def squared_distances(rows: Floats, centres: Floats) -> Floats:
@@ -103,7 +103,8 @@ class _RadialSums:
     """RBF expansions folded into one pass. Single-precision rows take a quarter of the time."""
 
     def __init__(self, expansions: Sequence[KernelExpansion]) -> None:
-        exponents = np.hstack([-e.kernel.gamma * _lifted_centres(e.centres) for e in expansions])
+        scaled = [-e.kernel.gamma * _lifted_centres(e.centres) for e in expansions]
+        exponents = np.concatenate(scaled, axis=1)
         blocks = [expansion.weights.reshape(len(expansion.centres), -1) for expansion in expansions]
         weights = np.zeros((exponents.shape[1], sum(block.shape[1] for block in blocks)))
         linear = np.zeros((len(exponents), weights.shape[1]))
@@ -112,12 +113,15 @@ class _RadialSums:
             columns = slice(column, column + block.shape[1])
             weights[row : row + len(block), columns] = block
             linear[1, columns] = expansion.intercept
-            linear[2:, columns] = expansion.kernel.trend * expansion.centres.T @ block
+            linear[2:, columns] = expansion.kernel.trend * (expansion.centres.T @ block)
             row, column = row + len(block), columns.stop
         self._double: list[Floats] = [exponents, weights, linear]
+
+    @cached_property
+    def _single(self) -> list[Floats]:
         # Large weights cancel each other, and would lose their sum to rounding.
-        safe = np.dtype("f4" if np.linalg.norm(weights) < _SINGLE_PRECISION_WEIGHTS else "f8")
-        self._single: list[Floats] = [part.astype(safe) for part in self._double]
+        is_safe = np.linalg.norm(self._double[1]) < _SINGLE_PRECISION_WEIGHTS
+        return [part.astype("f4" if is_safe else "f8") for part in self._double]
 
     def __call__(self, z: Floats) -> Floats:
         exponents, weights, linear = self._double if z.dtype == np.float64 else self._single
