@@ -26,13 +26,13 @@ def _train(site: Site, cohort) -> list[str]:
     return [f"{time.perf_counter() - started:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
 
 
-def _ten_times(cohort, copy) -> None:
-    """Ten copies with the blood values jittered by 1%, so that no two rows are the same."""
+def _five_times(cohort, copy) -> None:
+    """Five copies with the blood values jittered by 1%, so that no two rows are the same."""
     header, *rows = [line.split(",") for line in cohort.read_text().splitlines()]
-    noise = iter(np.random.default_rng(0).normal(1, 0.01, 10 * len(rows) * 12).tolist())
+    noise = iter(np.random.default_rng(0).normal(1, 0.01, 5 * len(rows) * 12).tolist())
     jittered = [
         [cell and f"{float(cell) * next(noise):.4g}" for cell in row[:12]] + row[12:]
-        for row in rows * 10
+        for row in rows * 5
     ]
     copy.write_text("\n".join(map(",".join, [header, *jittered])))
 
@@ -40,10 +40,10 @@ def _ten_times(cohort, copy) -> None:
 def training() -> None:
     with throwaway_site() as site:
         adults, large = cohort_path("survival-nhanes-adults.csv"), site.folder / "large.csv"
-        _ten_times(adults, large)
+        _five_times(adults, large)
         files = {"1,478": cohort_path("survival-nhanes-cancer.csv"), "17,586": adults}
         _train(site, files["1,478"])  # Compiles the numba functions.
-        rows = ([size, *_train(site, file)] for size, file in (files | {"175,860": large}).items())
+        rows = ([size, *_train(site, file)] for size, file in (files | {"87,930": large}).items())
         print_table("hemacast train, with evaluation and card", ["Rows", "Seconds", "MB"], rows)
 
 
@@ -63,12 +63,12 @@ def workers() -> None:
             for _ in range(2):
                 site.worker()
                 run(4)
-                times.append(seconds(lambda: run(12)))
+                times.append(seconds(lambda: run(8)))
             rows = [[n, f"{t:.1f}", f"{times[0] / t:.2f}x"] for n, t in enumerate(times, 1)]
-            title = "Twelve jobs on Redis and PostgreSQL, one thread for each worker"
+            title = "Eight jobs on Redis and PostgreSQL, one thread for each worker"
             print_table(title, ["Workers", "Seconds", "Speed"], rows)
             activate_survival_model(site)
-            rate, _, p99 = load(server.url + PREDICT, panels(200), site.admin_key)
+            rate, _, p99 = load(server.url + PREDICT, panels(200), site.admin_key, 3)
             print(f"\nOn PostgreSQL: {rate:,.0f} predictions a second, p99 {p99:.1f} ms.")
     redis.stop()
 
