@@ -72,7 +72,7 @@ def why_incomparable(first: Question, second: Question) -> str | None:
     (classes, options), (other_classes, other_options) = first, second
     horizons = [one.get("horizon_months") for one in (options, other_options)]
     if horizons[0] != horizons[1]:
-        return f"One predicts death within {horizons[0]:g} months and the other {horizons[1]:g}."
+        return f"One predicts {horizons[0]:g} months ahead and the other {horizons[1]:g}."
     if tuple(classes) != tuple(other_classes):
         return "They choose among different classes."
     return None

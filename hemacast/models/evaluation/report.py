@@ -18,7 +18,7 @@ from hemacast.models.evaluation.horizons import by_horizon
 from hemacast.models.evaluation.participants import describe_cohort
 from hemacast.models.evaluation.predictions import CATCH_ALL, MIN_GROUP, Predictions
 from hemacast.models.inference.model import Model
-from hemacast.models.tasks.declaration import Task
+from hemacast.models.tasks.declaration import DEATH, Task
 from hemacast.models.tasks.outcomes import Labelled
 from hemacast.models.training.eligibility import Selection
 
@@ -123,7 +123,9 @@ def _require_events(predictions: Predictions) -> None:
 def class_label(task: Task, model: Model, name: str) -> str:
     if not isinstance(task.outcome, Labelled):
         months = f"{model.options['horizon_months']:g} months"
-        return f"Death within {months}" if name == "died" else f"Alive at {months}"
+        if name == "died":
+            return f"{task.event[0].upper()}{task.event[1:]} within {months}"
+        return f"Alive at {months}" if task.event == DEATH else f"No {task.event} by {months}"
     subject = task.outcome.label.label
     named = {"yes": subject, "no": f"No {subject.lower()}"}
     return named.get(name, name.replace("_", " ").capitalize())

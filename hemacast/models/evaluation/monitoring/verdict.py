@@ -197,7 +197,8 @@ def _by_calibration(
 ) -> Iterator[_Reason]:
     figures, overdue_share = verdict.performance, verdict.counts.overdue_share or 0
     assert figures is not None
-    event = f"death within {figures.months:g} months" if figures.months else one.event
+    months = figures.months
+    event = f"{version.task.event} within {months:g} months" if months else one.event
     event = version.task.title.lower() if event == "yes" else event.replace("_", " ")
     observed = one.observed
     measured = (
