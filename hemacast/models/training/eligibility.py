@@ -77,7 +77,7 @@ def _completeness(task: Task, cohort: Cohort, inputs: tuple[str, ...]) -> dict[s
 def refuse_one_sided_gaps(
     task: Task, cohort: Cohort, inputs: tuple[str, ...], horizon: float | None
 ) -> None:
-    """Refuse inputs that mainly the living lack, or the dead: the rest give a false risk.
+    """Refuse to leave out, for want of inputs, mainly the living or mainly the dead.
 
     A diagnosis is spared, since its tests are rightly ordered for those who may have it.
     """
@@ -86,22 +86,18 @@ def refuse_one_sided_gaps(
     cohort = cohort.take(_with_outcome(task, cohort, horizon))
     event = task.outcome.target(cohort, task.outcome.classes, horizon).event
     kept = np.all(list(_completeness(task, cohort, inputs).values()), axis=0)
-    gaps = np.isnan(cohort.matrix(inputs))
-    # First for the rows that are left out, then for each input whose gaps are filled in.
-    found = [(str(inputs[gaps[~kept].sum(axis=0).argmax()]), event, kept)]
-    found += [(name, event[kept], ~gap[kept]) for name, gap in zip(inputs, gaps.T, strict=True)]
-    for name, risks, has in found:
-        if not _shifts_risk(risks, has):
-            continue
-        whole, shifted = risks.mean(), risks[has].mean()
-        who, side = ("survivors", "high") if shifted > whole else ("those who died", "low")
-        message = (
-            f"Inputs such as {name} are missing mainly for {who}: the risk is {shifted:.0%} "
-            f"without the {(~has).sum():,} rows that lack them, and {whole:.0%} with them. A model "
-            f"would learn too {side} a risk. Add their results, or leave the inputs out with the "
-            "option exclude. If it is only for patients who had the tests, import only those."
-        )
-        raise InvalidInput("one_sided_inputs", message, name)
+    if not _shifts_risk(event, kept):
+        return
+    name = inputs[np.isnan(cohort.matrix(inputs))[~kept].sum(axis=0).argmax()]
+    whole, shifted = event.mean(), event[kept].mean()
+    who, side = ("survivors", "high") if shifted > whole else ("those who died", "low")
+    message = (
+        f"Inputs such as {name} are missing mainly for {who}: the risk is {shifted:.0%} without "
+        f"the {(~kept).sum():,} rows that lack too many, and {whole:.0%} with them. A model would "
+        f"learn too {side} a risk. Add their results, or leave the inputs out with the option "
+        "exclude. If it is only for patients who had the tests, import only those."
+    )
+    raise InvalidInput("one_sided_inputs", message, name)
 
 
 def _shifts_risk(risks: Floats, has: Bools) -> bool:

@@ -134,17 +134,18 @@ def test_calibration_does_not_follow_scores_that_run_against_the_outcome():
 
 
 @pytest.mark.parametrize(("side", "word"), [(0, "high"), (1, "low")])
-@pytest.mark.parametrize("names", [ESOPHAGEAL_BLOOD_VALUES, ("albumin",)], ids=["all", "one"])
-def test_blood_that_is_missing_mainly_for_one_side_is_refused(names, side, word):
+def test_blood_that_is_missing_mainly_for_one_side_is_refused(side, word):
     cohort, recipe = synthetic_cohort(TASK, 600, 0), Recipe.of(TASK, None, {})
     rows = np.arange(600)
 
-    def without(gaps):
+    def without(gaps, names=ESOPHAGEAL_BLOOD_VALUES):
         blanked = {name: np.where(gaps, np.nan, cohort.columns[name]) for name in names}
         return replace(cohort, columns=cohort.columns | blanked)
 
+    one_sided = (cohort.columns["died"] == side) & (rows % 5 < 3)
+    assert len(recipe.select(without(one_sided, ["albumin"])).cohort) == 600  # They are filled in.
     with pytest.raises(InvalidInput, match=f"too {word}") as raised:
-        recipe.select(without((cohort.columns["died"] == side) & (rows % 5 < 3)))
+        recipe.select(without(one_sided))
     assert raised.value.code == "one_sided_inputs"
     for step in (3, 4, 5):
         assert "albumin" in recipe.select(without(rows % step == side)).inputs
