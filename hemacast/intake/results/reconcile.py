@@ -21,7 +21,7 @@ from hemacast.intake.results.recognition import (
 )
 from hemacast.intake.results.reported import Report
 from hemacast.intake.results.times import Span, age_at, read_time
-from hemacast.intake.results.window import TOO_FAR_APART, within_window
+from hemacast.intake.results.window import TOO_FAR_APART, less_outgrown, within_window
 from hemacast.labs.analyte import NO_OWN, Own
 from hemacast.labs.catalogue import ANALYTES, CHOICES, DIFFERENTIAL, MALE, QUANTITIES, SECOND_LINE
 from hemacast.labs.panel import ABOUT_THE_PATIENT, Panel, checked_panel, refuse
@@ -110,6 +110,7 @@ def reconcile(
     )
     given = [result for result in results if result.value is not None or result.unreadable]
     reconciled.collected = _date_of(given, dated_by)
+    given = less_outgrown(given, report.birth_date, reconciled.collected)
     by_name, apart = within_window(given, reconciled.collected)
     pregnancy = {name: by_name.pop(name) for name in PREGNANCY_SOURCES if name in by_name}
     unreadable = _take_values(reconciled, latest_of_each(by_name))

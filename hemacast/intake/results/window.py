@@ -7,9 +7,11 @@ from datetime import datetime, timedelta
 from hemacast.errors import Cause
 from hemacast.intake.results.latest import collection_start
 from hemacast.intake.results.recognition import STANDING, Result
-from hemacast.intake.results.times import Span
+from hemacast.intake.results.times import Span, read_time
 
 WINDOW = timedelta(days=7)
+# HbA2 rises through the first year, so one from then holds no longer than a blood count.
+UNSETTLED_IN_INFANCY, INFANCY = "hba2", timedelta(days=366)
 # How long a slower value holds, before or after the blood count. HbA2 is inherited.
 _LONGER_WINDOWS = {
     **dict.fromkeys(["crp", "bilirubin", "ldh", "haptoglobin"], timedelta(days=14)),
@@ -70,3 +72,17 @@ def within_window(
     for result in sorted(apart, key=collection_start):
         newest[result.name] = collection_start(result)
     return by_name, [one for one in apart if collection_start(one) == newest[one.name]]
+
+
+def less_outgrown(given: list[Result], birth_date: str, collected: Span | None) -> list[Result]:
+    """Without the results from infancy that say nothing of the patient by now."""
+    outgrown = [
+        one
+        for one in given
+        if one.name == UNSETTLED_IN_INFANCY and (own := one.source.collected) and collected
+        if (born := read_time(birth_date)) and own.start - born.end < INFANCY
+        if collected.start - own.start > WINDOW
+    ]
+    for one in outgrown:
+        one.unused = TOO_FAR_APART
+    return [one for one in given if one not in outgrown] if outgrown else given

@@ -1,13 +1,13 @@
 """Joining tables of results to a table of patients: each one's last results before a baseline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from hemacast.arrays import Floats, Ints
 from hemacast.errors import Cause
-from hemacast.intake.results.window import WINDOW, window_of
+from hemacast.intake.results.window import INFANCY, UNSETTLED_IN_INFANCY, WINDOW, window_of
 from hemacast.intake.tables import roles
 from hemacast.intake.tables.advice import (
     column_control,
@@ -47,7 +47,10 @@ class Join:
         ids: Sequence[str],
         tables: Sequence[ResultTable],
         names: Collection[str],
+        own: Mapping[str, Column],
     ) -> None:
+        """`own` are the columns that the table of patients has itself."""
+        self._own = dict(own)
         self._context = context
         self._names = names
         default = _COHORT_WINDOW_DAYS if context.is_cohort else WINDOW.days
@@ -114,6 +117,7 @@ class Join:
                 columns.append(
                     series.column(self._for(name, windows).last(series.keys), row_numbers)
                 )
+                self._own[name] = columns[-1]  # The age comes before the tests that depend on it.
         self._check_found(columns, baseline)
         return columns
 
@@ -123,7 +127,17 @@ class Join:
         if longer <= 0 or self._context.options.window_days is not None:
             return windows
         opens = np.maximum(windows.opens - min(longer * DAY, END_OF_TIME), UNDATED)
+        if name == UNSETTLED_IN_INFANCY:
+            settled = np.nan_to_num((self._days_of_birth(windows) + INFANCY.days) * DAY)
+            opens = np.clip(settled, opens, windows.opens).astype(np.int64)
         return windows._replace(opens=opens)
+
+    def _days_of_birth(self, windows: Windows) -> Floats:
+        """The latest that each may be, or NaN."""
+        if birth := self._own.get("birth_date"):
+            return birth.values
+        age = self._own["age"].values if "age" in self._own else np.nan
+        return np.asarray(windows.opens / DAY + self._days - age * 365.25)
 
     def _before(self, baseline: Column) -> Windows:
         """A baseline with a time of day closes the window then, and one without at midnight."""

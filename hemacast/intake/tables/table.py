@@ -254,7 +254,7 @@ class Table(FileColumns):
         baseline = columns.get(self._baseline or "")
         if baseline and baseline.position in self.column_causes:
             return
-        join = Join(self.context, self.patient_ids(), self._results, names)
+        join = Join(self.context, self.patient_ids(), self._results, names, columns)
         self.read += join.columns(baseline if self._is_dated else None, self.grid.row_numbers)
         if self._is_dated and not baseline:
             days = np.where(join.latest, join.latest // DAY, np.nan)

@@ -4,7 +4,18 @@ import pytest
 
 from hemacast.errors import InvalidInput
 from hemacast.labs.panel import read_panel
-from tests.support.messages import bundle, observation, observations, obx, oru, read, values
+from tests.intake.tables.sheets import ANEMIA, panels_of
+from tests.support.messages import (
+    PATIENT,
+    bundle,
+    observation,
+    observations,
+    obx,
+    oru,
+    read,
+    reasons,
+    values,
+)
 
 
 @pytest.mark.parametrize(
@@ -86,3 +97,14 @@ def test_a_ferritin_after_treatment_does_not_replace_the_counts_own(shared_app, 
         observation("ferritin", 280, when="2025-04-25T10:00:00Z"),
     ]
     assert values(read(shared_app, bundle(*results)))["ferritin"] == used
+
+
+@pytest.mark.parametrize(("drawn", "is_used"), [("1990-10-01", False), ("1992-10-01", True)])
+def test_an_infants_hba2_does_not_count_for_life(shared_app, drawn, is_used):
+    results = PATIENT, observation("hemoglobin", 9), observation("hba2", 1.9, when=drawn)
+    reply = read(shared_app, bundle(*results))
+    assert ("hba2" in values(reply)) == is_used != (("hba2", "too_far_apart") in reasons(reply))
+    for about in ({"DOB": ["1990-06-01"] * 2}, {"age": [34] * 2}):
+        long = {"patient": ["A"] * 2, "time": ["2025-03-10", drawn], "test": ["Hb", "HbA2"]}
+        (panel,) = panels_of(long | {"value": [9, 1.9], "unit": ["g/dL", "%"]} | about, ANEMIA)
+        assert ("hba2" in panel.values) == is_used
