@@ -129,15 +129,36 @@ class Register:
             record.is_retired and identity.agrees_with(record.sex, record.birth_date)
         )
 
+    def fitting(self, known: Sequence[PatientRecord], identity: Identity) -> list[PatientRecord]:
+        """Of the records with one identifier, one for each patient whom this may be about."""
+        agreeing = [one for one in known if self.agrees(one, identity)]
+        if len(known) < 2:
+            return agreeing
+        fitting: dict[str, PatientRecord] = {}
+        for one in agreeing:
+            patient = self.patient_of(one)
+            if (patient.sex, patient.birth_date) == (identity.sex, identity.birth_date):
+                return [one]
+            if not self._is_undecided(one, known):
+                fitting.setdefault(one.patient, one)
+        return list(fitting.values())
+
+    def _is_undecided(self, record: PatientRecord, known: Sequence[PatientRecord]) -> bool:
+        """Whether it was opened for what fitted several patients. It takes nothing more exact."""
+        stated = Identity((), record.sex, record.birth_date)
+        return any(one.id == record.conflicts_with and self.agrees(one, stated) for one in known)
+
     def file(self, identity: Identity) -> PatientRecord:
         """The record for the first identifier, opened if need be. The others are added to it."""
         first, *further = identity.identifiers
         known = self.with_identifier(first)
-        record = next((one for one in known if self.agrees(one, identity)), None)
-        if record is None:
+        fitting = self.fitting(known, identity)
+        if len(fitting) == 1:
+            record = fitting[0]
+        else:
             record = self.open(first, identity)
             if known:
-                record.conflicts_with = known[0].id
+                record.conflicts_with = (fitting or known)[0].id
             else:
                 self._join_by(further, record, identity)
         self._complete(record, identity)

@@ -53,7 +53,13 @@ class Admissions:
     def _update(self, known: list[PatientRecord], identity: Identity, written: datetime) -> None:
         register = self.register
         settled = [one for one in known if one.conflicts_with is None] or known
-        record = next((one for one in settled if register.agrees(one, identity)), settled[0])
+        fitting = register.fitting(settled, identity)
+        # Among several patients, it must show whom it is about.
+        if len({one.patient for one in settled}) > 1 and len(fitting) != 1:
+            return
+        if fitting and register.fitting(known, identity) != fitting:
+            return
+        record = (fitting or settled)[0]
         if record.is_retired or written.timestamp() < record.stated_at:
             return
         for one in register.patient_of(record).records:
@@ -92,6 +98,12 @@ class Admissions:
         """An unknown identifier is opened, since its results may still be on their way."""
         identifier = absorbed.identifiers[0]
         known = self.register.with_identifier(identifier)
+        if len({one.patient for one in known}) > 1:
+            stated = Identity((), survivor.sex, survivor.birth_date)
+            known = self.register.fitting(known, stated)
+            if len(known) != 1:
+                self.register.file(absorbed)  # It is held, for an admin to say who is meant.
+                return
         record = known[0] if known else self.register.open(identifier, absorbed)
         if not self._join(record, survivor, sender):
             survivor.is_retired = False  # The merge is made the other way round.

@@ -77,7 +77,8 @@ class Filing:
         known = self._register.with_identifier(entry.identity.identifiers[0])
         if not known:  # Remarks on an order open no record: they matter only beside its inputs.
             return bool(entry.reports or entry.diagnoses or not entry.asides)
-        if not entry.reports or any(self._register.agrees(one, entry.identity) for one in known):
+        is_plain = len(known) == 1 and self._register.agrees(known[0], entry.identity)
+        if is_plain or not entry.reports:
             return True
         # A resend has the sex and birth date of its day, and must not be held for that.
         stored = order_reports.reports_of(self._connection, known).values()

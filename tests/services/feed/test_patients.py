@@ -207,3 +207,29 @@ def test_erasure_reaches_an_identifier_in_the_control_id_of_a_refused_message(ei
     app.admin.post("/v1/erasures", json={"patient_id": "P-1"}).raise_for_status()
     listed = app.admin.get("/v1/feed/held").json()["messages"]
     assert [one["control_id"] for one in listed] == ["Q-2.0830", ""]
+
+
+def test_what_fits_two_patients_with_one_identifier_is_filed_under_neither(fresh_app):
+    app, rest = fresh_app, {"hemoglobin": 6.5, "mcv": 70}
+    send(app, results(), results(who=pid(born="19500601"), order="F-2"))
+    older, newer = found(app.admin)
+    app.admin.post(f"/v1/patients/{newer['id']}/keep-apart").raise_for_status()
+    send(app, *(results(rest, pid(born=""), f"F-{day}", day) for day in (11, 12)))
+    send(app, message(pid(born="", more="|" * 22 + "Y"), kind="ADT^A08"))
+    send(app, results(who=pid(sex=""), order="F-13", day=13))
+
+    def counts(patient):
+        answers = app.admin.get(f"/v1/patients/{patient['id']}").json()["assessments"]
+        return [measured(one)["hemoglobin"] for one in answers if not one["superseded_by"]]
+
+    (held,) = app.admin.get("/v1/held-patients").json()["patients"]
+    assert [counts(one) for one in (older, newer, held)] == [[9.1, 9.1], [9.1], [6.5, 6.5]]
+    assert [bool(one["deceased"]) for one in found(app.admin)] == [False, False, True]
+
+
+def test_a_merge_takes_the_patient_who_fits_of_two_with_one_identifier(fresh_app):
+    app = fresh_app
+    send(app, results(), results(who=pid(born="19500601"), order="F-2"))
+    send(app, merge(pid("P-2", born="19700601"), "P-1"), merge(pid("P-3", born="19500601"), "P-1"))
+    assert [len(standing(app.admin, number)) for number in ("P-2", "P-3")] == [0, 1]
+    assert standing(app.admin, "P-3")[0]["inputs"]["age"]["value"] == 74
