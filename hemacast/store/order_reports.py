@@ -7,7 +7,7 @@ from hashlib import blake2b
 import sqlalchemy as sa
 
 from hemacast.intake.history.reports import OrderReport
-from hemacast.store import direct
+from hemacast.store import direct, patients
 from hemacast.store.ids import new_id
 from hemacast.store.patients import PatientRecord
 from hemacast.store.reading import select_among
@@ -27,6 +27,7 @@ _SHARED_DRAWS = (
 )
 _MANY = 20
 _OF_DRAW = f"SELECT record_id, amends, refiled_to FROM order_reports WHERE draw = ? LIMIT {_MANY}"
+_OF_TAKER = "SELECT content FROM order_reports WHERE draw = ? AND record_id = ?"
 _REFILE = "UPDATE order_reports SET refiled_to = ? WHERE draw = ? AND record_id = ?"
 _NO_DRAW = 0
 _DAY = 86_400
@@ -50,7 +51,18 @@ def reports_of(
         report = known.get(id) or OrderReport.from_bytes(unseal(secrets[record_id], sealed))
         report.id, report.record_id, report.refiled_to = id, record_id, refiled_to
         found[record_id].append(report)
+        if refiled_to:
+            report.refiled = _refiled(connection, report, refiled_to)
     return found
+
+
+def _refiled(connection: sa.Connection, report: OrderReport, to: str) -> list[OrderReport]:
+    """The corrections of this specimen that another record has, unless it was erased."""
+    return [
+        OrderReport.from_bytes(unseal(record.secret, sealed))
+        for record in patients.with_ids(connection, [to])
+        for (sealed,) in direct.execute(connection, _OF_TAKER, (_draw(report), to))
+    ]
 
 
 def marks_of(connection: sa.Connection, records: Collection[PatientRecord]) -> set[object]:
@@ -108,6 +120,7 @@ def settle_refiling(connection: sa.Connection, added: Collection[OrderReport]) -
         for record_id in {id for id, _, refiled_to in rows if refiled_to != moved.get(id)}:
             direct.execute(connection, _REFILE, (moved.get(record_id), draw, record_id))
             changed.add(record_id)
+        changed.update(moved)  # A further correction moves further tests.
     return changed
 
 

@@ -24,8 +24,8 @@ class Draw:
         "_maps",
         "_results",
         "collected",
-        "is_void",
         "names",
+        "refiled",
         "reports",
         "timing",
     )
@@ -35,7 +35,8 @@ class Draw:
         self.timing, self.names = first.timing, first.names
         # With no time of collection, the time of its first report.
         self.collected = first.timing.collected or Span(first.written, first.written)
-        self.is_void = False  # a correction moved it to another patient
+        # The corrections that moved some of it to another patient; empty if they were erased.
+        self.refiled: Sequence[OrderReport] | None = None
         self._results: list[Result] | None = None
         self._given: frozenset[str] | None = None
 
@@ -56,14 +57,11 @@ class Draw:
 
     def _recognised(self) -> list[Result]:
         only, *others = self.reports
-        is_plain = not (others or only.is_cancelled or self.is_void) and self.timing.collected
+        is_refiled = self.refiled is not None
+        is_plain = not (others or only.is_cancelled or is_refiled) and self.timing.collected
         if is_plain and only.recognised and all(map(_collected_of, only.results)):
             return only.recognised
-        sent = (
-            revisions.cancelled(self._sent(), self.reports[-1].written)
-            if self.is_void
-            else self._sent()
-        )
+        sent = self._less_refiled(self._sent()) if is_refiled else self._sent()
         dated = (
             one
             if one.collected and not self._has_moved(one.collected)
@@ -82,6 +80,21 @@ class Draw:
 
     def has(self, name: str) -> bool:
         return name in self.names and name in self.given
+
+    def _less_refiled(self, sent: list[Sent]) -> list[Sent]:
+        """Only the tests that a correction gave to another patient are withdrawn."""
+        at = self.reports[-1].written
+        if not self.refiled:
+            return revisions.cancelled(sent, at)
+        names = set[str]().union(*(report.names for report in self.refiled))
+        codes = {code for report in self.refiled for one in report.results for code in one.codes}
+        return [
+            revisions.cancelled([one], at)[0]
+            if not codes.isdisjoint(one.result.codes)
+            or recognise(one.result, self._maps).name in names
+            else one
+            for one in sent
+        ]
 
     def _has_moved(self, collected: Span) -> bool:
         """Whether this is the order's time as first reported, which was since corrected."""
@@ -130,7 +143,8 @@ def draws_of(
             draws.append(draw := Draw(report, maps))
         else:
             draw.add(report)
-        draw.is_void |= report.refiled_to is not None and report.refiled_to not in records
+        if report.refiled_to is not None and report.refiled_to not in records:
+            draw.refiled = report.refiled
         by_hour[order, hour].append(draw)
         last[order] = draw
     return sorted(draws, key=lambda draw: (draw.collected.start, draw.reports[0].order))

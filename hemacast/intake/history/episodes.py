@@ -35,6 +35,10 @@ from hemacast.models.tasks.outcomes import Survival
 
 HEMOGLOBIN_FALL = "hemoglobin_fall"
 BASELINE = timedelta(days=90)  # how long before treatment, or the diagnosis, blood still counts
+_DISPUTED = (
+    "Other results of the same specimen were since reported under another patient. Check whose "
+    "blood gave these"
+)
 _FALL = 1.0  # g/dL: less is within a healthy person's variation from one count to the next
 
 # After a bleed or a transfusion, those of another count would contradict the hemoglobin.
@@ -147,7 +151,7 @@ def _episode(draws: Sequence[Draw], position: int, reach: Reach, until: datetime
     others = [draw for draw in reversed([*draws[:position], *others]) if draw not in own]
     critical = _critical_in(own, reach)
     results, used = _gathered(own, others, at, reach.names | critical if critical else reach.names)
-    warnings = _of_undated(used)
+    warnings = _of_draws(used)
     if position and "hemoglobin" in reach.required:
         warnings += _fall(anchor, (d for d in reversed(draws[:position]) if d.collected.start < at))
     return Episode(at, anchor, results, warnings)
@@ -201,11 +205,12 @@ def _chosen(draw: Draw, names: Collection[str]) -> list[Result]:
     return [one for one in draw.results if not one.name or one.name in names]
 
 
-def _of_undated(used: Iterable[Draw]) -> list[Notice]:
+def _of_draws(used: Sequence[Draw]) -> list[Notice]:
     names = [name for draw in used if not draw.timing.collected for name in draw.given - STANDING]
-    return caution(
-        "undated_results", "Dated by their message, for want of a collection time", names
-    )
+    undated = "Dated by their message, for want of a collection time"
+    notices = caution("undated_results", undated, names)
+    disputed = [name for draw in used if draw.refiled for name in draw.given]
+    return notices + caution("identity_conflict", _DISPUTED, disputed) if disputed else notices
 
 
 def _hemoglobin(draw: Draw) -> Result | None:
@@ -264,7 +269,7 @@ def baseline(
     results = [one for one in results if not end or collection_start(one) < end]
     results += _gathered([], draws[::-1], at, names & STANDING)[0]
     results += [_stated(version.task, name, value, at) for name, value in stated.items()]
-    return Episode(at, chosen[0] if chosen else None, results, _of_undated(used))
+    return Episode(at, chosen[0] if chosen else None, results, _of_draws(used))
 
 
 def _is_enough(version: ModelVersion, measured: Sequence[str], draws: Sequence[Draw]) -> bool:

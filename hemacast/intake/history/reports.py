@@ -51,6 +51,7 @@ class OrderReport:
     id: str = ""  # in the order of arrival
     record_id: str = ""
     refiled_to: str | None = None  # another record, to which a correction moved the order
+    refiled: Sequence["OrderReport"] = field(default=(), repr=False)  # what that record has of it
     recognised: list[Result] | None = field(default=None, repr=False)  # if it has just been read
     packed: bytes | None = field(default=None, repr=False)
 

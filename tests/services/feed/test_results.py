@@ -159,6 +159,18 @@ def test_a_correction_under_another_patient_withdraws_the_first_ones(fresh_app, 
     assert [len(standing(fresh_app.clinician, n)) for n in ("P-1", "P-2")] == [0, 1]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_correction_under_another_patient_moves_only_its_own_tests(fresh_app, step):
+    app, other, kept = fresh_app, pid("P-2"), CBC | {"platelets": 8}
+    moved = results({"ferritin": 7}, other, status="C")
+    send(app, *[results(kept | {"ferritin": 7}, written="20250311"), moved][::step])
+    (answer,) = standing(app.clinician)
+    assert measured(answer) == kept
+    assert {"critical_value", "identity_conflict"} <= set(warnings(answer))
+    send(app, results(kept, other, status="C"))
+    assert [len(standing(app.clinician, n)) for n in ("P-1", "P-2")] == [0, 1]
+
+
 def test_three_departments_give_one_assessment_from_the_blood_before_treatment(app):
     names = list(BLOOD)
     parts = [{name: BLOOD[name] for name in names[n::3]} for n in range(3)]
