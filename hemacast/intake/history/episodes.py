@@ -11,8 +11,9 @@ from datetime import datetime, timedelta
 from operator import itemgetter
 from typing import NamedTuple
 
-from hemacast.errors import Notice
+from hemacast.errors import Cause, Notice
 from hemacast.intake.history.draws import Draw
+from hemacast.intake.history.reports import UNMAPPED_ALARM, is_unmapped_alarm
 from hemacast.intake.results.cautions import caution
 from hemacast.intake.results.flags import is_unread_alarm
 from hemacast.intake.results.latest import collection_start, latest, latest_of_each
@@ -39,6 +40,11 @@ _DISPUTED = (
     "Other results of the same specimen were since reported under another patient. Check whose "
     "blood gave these"
 )
+_UNMAPPED_CRITICAL = Cause(
+    "critical_result_apart",
+    "That result's code is not mapped, so no assessment is given beside it.",
+)
+_MAX_LABEL = 60
 _FALL = 1.0  # g/dL: less is within a healthy person's variation from one count to the next
 
 # After a bleed or a transfusion, those of another count would contradict the hemoglobin.
@@ -52,6 +58,7 @@ class Episode(NamedTuple):
     anchor: Draw | None  # the draw that it is about
     results: list[Result]
     warnings: list[Notice]
+    alarms: Sequence[Cause] = ()  # critical values that cannot be read, and forbid an assessment
 
     @property
     def has_fallen(self) -> bool:
@@ -71,7 +78,7 @@ def reach_of(task: Task, limits: Limits) -> Reach:
     # A task that rests on a value with critical limits speaks up for any critical value.
     watches = not needs_enrolment(task) and required[0] in limits.critical
     names = {*task.inputs, *task.context, *task.rule_inputs, *task.required, *ABOUT_THE_PATIENT}
-    names |= {*DIFFERENTIAL, "platelets"} if watches else set()
+    names |= {*DIFFERENTIAL, "platelets", UNMAPPED_ALARM} if watches else set()
     return Reach(with_sources(names), required, limits.critical if watches else {})
 
 
@@ -122,9 +129,11 @@ def _alarms(draws: Sequence[Draw], position: int, reach: Reach, limits: Limits) 
     """Whether the draw has a critical value that no episode around it would report."""
     draw = draws[position]
     near = (draws[n] for n in _near(draws, position))
-    if draw.names.isdisjoint(reach.watched) or any(one.has(reach.required[0]) for one in near):
+    unmapped = _unmapped_alarms([draw], reach)
+    is_watched = unmapped or not draw.names.isdisjoint(reach.watched)
+    if not is_watched or any(one.has(reach.required[0]) for one in near):
         return False
-    if any(one.name in reach.watched and is_unread_alarm(one) for one in draw.results):
+    if unmapped or any(one.name in reach.watched and is_unread_alarm(one) for one in draw.results):
         return True
     by_name: dict[str, list[Result]] = defaultdict(list)
     for one in draw.results:
@@ -154,7 +163,23 @@ def _episode(draws: Sequence[Draw], position: int, reach: Reach, until: datetime
     warnings = _of_draws(used)
     if position and "hemoglobin" in reach.required:
         warnings += _fall(anchor, (d for d in reversed(draws[:position]) if d.collected.start < at))
-    return Episode(at, anchor, results, warnings)
+    return Episode(at, anchor, results, warnings, _unmapped_alarms(own, reach))
+
+
+def _unmapped_alarms(draws: Iterable[Draw], reach: Reach) -> list[Cause]:
+    labels = [
+        f'"{(one.source.label or one.source.codes[0].code)[:_MAX_LABEL]}"'
+        for draw in draws
+        if UNMAPPED_ALARM in draw.names and UNMAPPED_ALARM in reach.names
+        for one in filter(is_unmapped_alarm, draw.results)
+    ]
+    if not labels:
+        return []
+    message = (
+        f"CRITICAL VALUE: The laboratory marked {', '.join(dict.fromkeys(labels))} as critical. "
+        "See the laboratory's own report urgently."
+    )
+    return [Cause("critical_value", message), _UNMAPPED_CRITICAL]
 
 
 def _critical_in(draws: Iterable[Draw], reach: Reach) -> set[str]:

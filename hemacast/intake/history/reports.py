@@ -13,7 +13,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from hemacast.intake.results.comments import comments_of
-from hemacast.intake.results.flags import is_flag
+from hemacast.intake.results.flags import is_flag, is_marked_critical
 from hemacast.intake.results.recognition import Result
 from hemacast.intake.results.reported import Reported
 from hemacast.intake.results.revisions import Timing
@@ -26,6 +26,7 @@ _COLUMN_TYPES: Any = GenericAlias(
 _COLUMNS: TypeAdapter[tuple[list[Any], ...]] = TypeAdapter(_COLUMN_TYPES)
 _LOINC = re.compile(r"\d{1,7}-\d")
 _NUMBER = re.compile(r"[<>= ]*[-+]?[.,]?\d")
+UNMAPPED_ALARM = "unmapped alarm"  # stands among a report's names for such a result
 
 
 class Origin(NamedTuple):
@@ -117,6 +118,16 @@ def is_unmapped(result: Result) -> bool:
     return is_local and bool(source.codes) and bool(_NUMBER.match(source.texts[0]))
 
 
+def is_unmapped_alarm(result: Result) -> bool:
+    """Whether the laboratory marked as critical a value that may or may not be an input."""
+    return not result.name and is_marked_critical(result) and is_unmapped(result)
+
+
+def names_among(results: Sequence[Result]) -> frozenset[str]:
+    names = [one.name or (UNMAPPED_ALARM if is_unmapped_alarm(one) else "") for one in results]
+    return frozenset(filter(None, names))
+
+
 def unread_among(results: Sequence[Result]) -> list[Result]:
     """Those that an admin should hear of."""
     return [
@@ -138,4 +149,5 @@ def to_keep(results: Sequence[Result], with_unmapped: bool) -> list[Result]:
         or is_flag(one)
         or one.source.cancels
         or (with_unmapped and is_unmapped(one))
+        or is_unmapped_alarm(one)
     ]

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from hemacast.clock import now
 from hemacast.errors import InvalidInput
-from hemacast.intake.history.reports import OrderReport, Origin, to_keep, unread_among
+from hemacast.intake.history.reports import OrderReport, Origin, names_among, to_keep, unread_among
 from hemacast.intake.hl7v2.message import Message, Segment
 from hemacast.intake.hl7v2.patient import identifiers_in, only_patient, read_identity, with_facility
 from hemacast.intake.hl7v2.reader import RESULT_MESSAGES, Oru, read_oru
@@ -167,7 +167,7 @@ def _report(
     # An order may repeat older results beside its own.
     times = filter(None, [one.source.collected for one in kept if one.name])
     timing = Timing(max(times, default=collected), amends, is_open)
-    names = frozenset(filter(None, map(_name_of, kept)))
+    names = names_among(kept)
     return OrderReport(
         order, read.digest, read.written, timing, False, names, origin, results, recognised=kept
     )

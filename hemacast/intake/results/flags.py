@@ -27,9 +27,13 @@ def is_flag(result: Result) -> bool:
     return not result.name and bool(source.codes) and (value in ("T", "F") or is_bare)
 
 
+def is_marked_critical(result: Result) -> bool:
+    return not _PANIC.isdisjoint(result.source.flags) and result.source.status != "withdrawn"
+
+
 def is_unread_alarm(result: Result) -> bool:
     """Whether the laboratory marked as critical a value that cannot be read."""
-    return result.unreadable and not _PANIC.isdisjoint(result.source.flags)
+    return result.unreadable and is_marked_critical(result)
 
 
 def _is_raised(result: Result) -> bool:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from hemacast.callers import Caller
 from hemacast.errors import NotFound
-from hemacast.intake.history.reports import OrderReport, to_keep, unread_among
+from hemacast.intake.history.reports import OrderReport, names_among, to_keep, unread_among
 from hemacast.intake.results.recognition import CodeMaps, Result, recognise
 from hemacast.services.audit import record_read
 from hemacast.services.erasure import PAUSE_SECONDS
@@ -116,7 +116,7 @@ def _refresh(report: OrderReport, maps: CodeMaps, keeps_unmapped: bool) -> list[
     """Recognise the report's results anew. Gives those that still cannot be read."""
     results = [recognise(result, maps) for result in report.results]
     kept, unread = to_keep(results, keeps_unmapped), unread_among(results)
-    report.names = frozenset(one.name for one in kept if one.name)
+    report.names = names_among(kept)
     is_needed = report.names or (unread and keeps_unmapped)
     report.content = [one.source for one in kept] if is_needed else []
     return unread

@@ -47,8 +47,8 @@ FEED = Caller("feed", "feed", "client")
 _field_of = attrgetter("field")
 _INCOMPLETE = ("missing_input", "too_many_missing")
 _HELD = (
-    "This identifier is on record with another sex or birth date. Until an admin has reviewed "
-    "that, these results are joined to no others."
+    "This identifier is on record with another sex or birth date, or for several patients. Until "
+    "an admin has reviewed that, these results are joined to no others."
 )
 _UNKNOWN_START = (
     "The date on which treatment began is not on record, and the model is for blood from before "
@@ -211,10 +211,11 @@ class Reassessor:
         reconciled = self._reader(task).read(report, episode.results)
         panel = reconciled.panel
         panel.warnings += episode.warnings
+        reconciled.problems += episode.alarms
         if patient.is_held:
             reconciled.warn("identity_conflict", _HELD)
         lacking = set(reach.required).difference(panel.values, map(_field_of, reconciled.problems))
-        if lacking and not (reconciled.critical or episode.has_fallen):
+        if lacking and not (reconciled.critical or episode.has_fallen or episode.alarms):
             return None
         inputs = record_id, episode.at.timestamp(), panel.values, panel.comparators, panel.warnings
         problems = list(map(tuple, reconciled.problems))

@@ -5,6 +5,7 @@ import pytest
 from hemacast.models.tasks import task_named
 from hemacast.services.feed import receiving
 from hemacast.store import tables
+from tests.app.console.visitor import Visitor
 from tests.support.feed import (
     cancellation,
     chart,
@@ -225,6 +226,24 @@ def test_unread_codes_are_listed_and_replayed_once_mapped(either_app):
     assert replay(HB={"input": "hemoglobin", "unit": "g/L"}) == {"read": 1, "still_held": 0}
     (answer,) = standing(app.clinician)
     assert measured(answer) == pytest.approx(CBC)
+
+
+@pytest.mark.parametrize("beside", [{}, CBC | {"platelets": None}], ids=["alone", "in a count"])
+@pytest.mark.parametrize("meaning", ["platelets", None])
+def test_a_critical_value_under_an_unmapped_code_reaches_the_clinician(fresh_app, beside, meaning):
+    app = fresh_app
+    flagged = local("THR", 6, "10*9/L").replace("|||||F", "||LL|||F")
+    send(app, message(pid(), obr(), flagged, local("K", 4, "mmol/L"), *obxs(beside)))
+    (answer,) = standing(app.clinician)
+    assert (answer["result"], warnings(answer)[0]) == ("undetermined", "critical_value")
+    assert '"THR"' in answer["summary"]
+    assert answer["id"] in Visitor(app, "clinician").get("/").text
+    (held,) = app.admin.get("/v1/feed/held").json()["messages"]
+    mapped = {"sender": held["sender"], "codes": {"THR": {"input": meaning}}}
+    app.admin.put("/v1/code-maps", json=mapped).raise_for_status()
+    app.admin.post("/v1/feed/replay").raise_for_status()
+    said = " ".join(one["summary"] for one in standing(app.clinician))
+    assert ("CRITICAL" in said, "not mapped" in said) == (bool(meaning), False)
 
 
 def test_dismissing_a_message_drops_what_was_unread(fresh_app):
