@@ -89,7 +89,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 def create_app(settings: Settings) -> FastAPI:
     app = FastAPIOffline(
-        title="Hemacast" + (" (demo: synthetic models)" if settings.demo else ""),
+        title="Hemacast" + (" (demo)" if settings.demo else ""),
         version=version("hemacast"),
         description=DESCRIPTION,
         servers=[{"url": settings.public_path}] if settings.public_path else None,

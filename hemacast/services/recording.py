@@ -29,7 +29,7 @@ from hemacast.store.ids import new_id
 from hemacast.store.predictions import PredictionRow
 from hemacast.store.tasks import get_task
 
-_PANELS_AT_ONCE = 200
+_PANELS_AT_ONCE = 250
 _NOBODY = Identity()
 _SEXES = {code: level for level, code in CHOICES["sex"].levels.items()}
 

@@ -1,4 +1,4 @@
-"""The largest requests that are read. docs/operations.md lists them."""
+"""The largest requests that are read. app/api/reference/codes.md lists them."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
