@@ -32,15 +32,13 @@ validate: .venv/requirements-dev.installed
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.learning_curves
 	$(ONE_THREAD) $(BIN)/python -m benchmarks.interval_coverage
 	$(ONE_THREAD) $(BIN)/pytest -n 2 -rP -o addopts=--import-mode=importlib tests/validation $(ARGS)
-	$(ONE_THREAD) $(BIN)/python -m benchmarks.rivals
+	for study in rivals parts anemia_starter anemia_workup monitoring; do \
+		$(ONE_THREAD) $(BIN)/python -m benchmarks.$$study || exit; done
 
 bench: .venv/requirements-dev.installed
-	$(BIN)/python -m benchmarks.training
-	$(BIN)/python -m benchmarks.serving
-	$(BIN)/python -m benchmarks.scale
-	$(BIN)/python -m benchmarks.interfaces
-	$(BIN)/python -m benchmarks.waits
-	$(BIN)/python -m benchmarks.feed
+	rm -f build/headlines.json
+	for part in serving feed training training.scale scale interfaces waits report; do \
+		$(BIN)/python -m benchmarks.$$part || exit; done
 
 replicate: .venv/requirements-dev.installed
 	for paper in esophageal grade pancreatic anemia autoencoder; do \
