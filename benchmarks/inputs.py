@@ -45,12 +45,12 @@ def observations(counts: int) -> list[dict]:
     return [one for day in _days(counts) for one in messages.observations(when=f"{day}T08:30:00Z")]
 
 
-def oru(orders: int, others: int = 0, note_bytes: int = 0) -> str:
-    """A new patient's message. Each order has a blood count, and `others` that no task needs."""
+def oru(orders: int, others: int = 0, note_bytes: int = 0, patient: str = "") -> str:
+    """By default a new patient's. Each order has a blood count, and `others` that no task needs."""
     number, segments = next(_NUMBERS), []
     results = [f"OBX|1|NM|X{n}^{'n' * note_bytes}^L||1|mg/dL|||||F" for n in range(others)]
     for day in _days(orders):
         request = messages.obr(f"F{number}-{day}", f"{day.replace('-', '')}083000")
         segments += [request, *messages.obxs(), *results]
-    pid = messages.PID.replace("A-1042", f"H-{number}")
+    pid = messages.PID.replace("A-1042", patient or f"H-{number}")
     return messages.oru(*segments[1:], pid=pid, request=segments[0]).replace("|M1|", f"|M{number}|")

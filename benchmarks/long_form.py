@@ -1,35 +1,28 @@
-"""Time and memory to import a synthetic long table: `python -m benchmarks.long_form [ROWS]`.
+"""Time and memory to upload a synthetic long table: `python -m benchmarks.long_form [ROWS]`.
 
 It is the worst usual case: every time is to the second, and the rows are in no order.
 """
 
 import os
-import resource
 import sys
-import tempfile
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from benchmarks.report import print_table
+from benchmarks.sites import throwaway_site
 from hemacast.labs.catalogue import ESOPHAGEAL_BLOOD_VALUES, QUANTITIES
 from hemacast.models.tasks.esophageal_survival import EXAMPLE_BLOOD
+from tests.support.sites import Process
+from tests.support.synthetic import SURVIVAL
 
 RESULTS_PER_PATIENT = 100
 _ROWS_AT_ONCE = 100_000
 _DAY = 86_400
-_IMPORT = """
-import sys
-from pathlib import Path
-from hemacast.app.cli.table_flags import table_file
-from hemacast.intake.tables import TableOptions
-from hemacast.models.tasks import task_named
-from hemacast.services.cohorts import read_files
-files = [table_file(Path(name)) for name in sys.argv[1:]]
-print(read_files(task_named("esophageal-survival"), files, TableOptions()).report.outcome)
-"""
 
 
 def write_extract(folder: Path, rows: int) -> list[Path]:
@@ -58,28 +51,35 @@ def write_extract(folder: Path, rows: int) -> list[Path]:
     return [results, outcomes]
 
 
-def _peak_memory(command: psutil.Popen) -> int:
-    """Of the command and the child that reads for it, together."""
+def _peak_memory(server: Process, upload: Future) -> int:
+    """Of the server and all that it started. A page that they share counts once."""
     peak = 0
-    while command.poll() is None:
+    while not upload.done():
         with suppress(psutil.NoSuchProcess):
-            processes = (command, *command.children())
-            peak = max(peak, sum(process.memory_info().rss for process in processes))
-        time.sleep(0.05)
+            peak = max(peak, sum(one.memory_full_info().pss for one in server.family()))
+        time.sleep(0.25)
     return peak
 
 
 def main(rows: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        files = write_extract(Path(folder), rows)
-        began = time.perf_counter()
-        peak = _peak_memory(psutil.Popen([sys.executable, "-c", _IMPORT, *files]))
-        seconds, used = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-        print(
-            f"{rows:,} rows, {files[0].stat().st_size / 1e6:.0f} MB: {seconds:.0f} s "
-            f"({used.ru_utime + used.ru_stime:.0f} s of CPU, load {os.getloadavg()[0]:.1f}), "
-            f"{peak / 1e9:.2f} GB at most"
-        )
+    with throwaway_site() as site, ThreadPoolExecutor(1) as sender:
+        server = site.serve()
+        paths = write_extract(site.folder, rows)
+        files = [("file", (path.name, path.read_bytes())) for path in paths]
+        form = {"data": {"task": SURVIVAL}, "files": files, "timeout": 900}
+        upload = sender.submit(site.http(server).post, "/v1/cohorts", **form)
+        peak = _peak_memory(server, upload)
+        seconds = upload.result().raise_for_status().elapsed.total_seconds()
+        size = f"{paths[0].stat().st_size / 1e6:.0f}"
+        row = [
+            f"{rows:,}",
+            size,
+            f"{seconds:.0f}",
+            f"{peak / 1e9:.2f}",
+            f"{os.getloadavg()[0]:.1f}",
+        ]
+        header = ["Rows", "MB", "Seconds", "The whole server at most, GB", "Load"]
+        print_table("Uploading a long table", header, [row])
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def _fullest_oru() -> bytes:
 class Operations:
     def __init__(self, site: Site, http: httpx.Client, mllp_port: int) -> None:
         self._site, self._http, self._mllp_port = site, http, mllp_port
-        self._patients = 0
+        self._patients, self._has_outcomes = 0, False
 
     def _post(self, path: str, **body) -> httpx.Response:
         return self._http.post(path, **body).raise_for_status()
@@ -177,6 +177,7 @@ class Operations:
     def outcomes(self) -> Work:
         """A file of 500,000 outcomes, of which 120,000 are for patients on record"""
         self._fill()
+        self._has_outcomes = True
         files = {"file": ("outcomes.csv", inputs.outcome_table(MAX_ROWS))}
         return lambda: self._post(f"/v1/outcomes/{SURVIVAL}", files=files)
 
@@ -184,6 +185,12 @@ class Operations:
         """Monitoring them"""
         self._fill()
         return _repeated(lambda: self._http.get(f"/v1/monitoring/{SURVIVAL}").raise_for_status())
+
+    def cohort(self) -> Work:
+        """Making a cohort of them"""
+        if not self._has_outcomes:
+            self.outcomes()()
+        return lambda: self._post(f"/v1/monitoring/{SURVIVAL}/cohort", json={"fair_sample": True})
 
     def export(self) -> Work:
         """Exporting their audit trail"""

@@ -1,6 +1,7 @@
 """Cohorts: reading them from a site's files, storing them and listing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -76,8 +77,15 @@ def make_synthetic(task: Task, name: str, patients: int) -> NewCohort:
 
 
 def store_cohort(site: Site, new: NewCohort, actor: str) -> Record:
-    with site.database.write() as connection:
-        return cohorts.get_cohort(connection, store_in(connection, new, actor))
+    with written_ahead(site, new) as rest, site.database.write() as connection:
+        return cohorts.get_cohort(connection, store_in(connection, rest, actor))
+
+
+@contextmanager
+def written_ahead(site: Site, new: NewCohort) -> Iterator[NewCohort]:
+    """Gives what is left for `store_in`, which is little enough for one transaction."""
+    with cohorts.written_ahead(site.database, new.packed) as rest:
+        yield new._replace(packed=rest)
 
 
 def store_in(connection: sa.Connection, new: NewCohort, actor: str) -> str:

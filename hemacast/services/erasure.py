@@ -44,6 +44,7 @@ def erase_cohort(site: Site, cohort_id: str, actor: str, artifacts: bool = False
         audit.record(connection, actor, "cohort.erase", cohort=cohort_id, task=cohort["task"])
         cohorts.delete_cohort(connection, cohort_id)
         copies = cohorts.ids_with_fingerprint(connection, cohort["fingerprint"])
+    cohorts.delete_parts(site.database, cohort_id)
     numbers = [version["version"] for version in holding]
     return {
         "task": cohort["task"],

@@ -1,7 +1,7 @@
 """Jobs on a cohort. Whatever can be refused is refused now, not after a wait."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from hemacast.errors import InvalidInput, Unavailable
 from hemacast.models.training.recipe import Recipe
-from hemacast.services.cohorts import NewCohort, store_in
+from hemacast.services.cohorts import NewCohort, store_in, written_ahead
 from hemacast.services.site import Site
 from hemacast.store import activation, audit, cohorts, jobs, versions
 from hemacast.store.tasks import get_task
@@ -75,30 +75,34 @@ def add_claimed(site: Site, cohort: NewCohort | str, work: Work, actor: str) -> 
 
     If either the cohort or the job is refused, neither stays.
     """
-    new = None if isinstance(cohort, str) else cohort
-    with site.database.write() as connection:
-        cohort_id = cohort if isinstance(cohort, str) else store_in(connection, cohort, actor)
-        job_id = _add(connection, cohort_id, _plan(connection, cohort_id, work, None, new), actor)
+    with site.database.read() as connection:
+        plan = _plan(connection, cohort, work, None)
+    ahead = nullcontext(cohort) if isinstance(cohort, str) else written_ahead(site, cohort)
+    with ahead as rest, site.database.write() as connection:
+        cohort_id = rest if isinstance(rest, str) else store_in(connection, rest, actor)
+        job_id = _add(connection, cohort_id, plan, actor)
         claim = jobs.claim_job(connection, job_id)  # before any worker can see it
     assert claim is not None
     return claim
 
 
 def _plan(
-    connection: sa.Connection,
-    cohort_id: str,
-    work: Work,
-    expected_task: str | None,
-    new: NewCohort | None = None,
+    connection: sa.Connection, cohort: NewCohort | str, work: Work, expected_task: str | None
 ) -> dict[str, Any]:
-    """The columns of a job that can be run. `new` spares loading the cohort again."""
-    task = cohorts.get_cohort(connection, cohort_id)["task"]
+    """The columns of a job that can be run."""
+    task = (
+        cohorts.get_cohort(connection, cohort)["task"]
+        if isinstance(cohort, str)
+        else cohort.task.name
+    )
     if expected_task not in (None, task):
         raise InvalidInput("wrong_task", f"The cohort was uploaded for {task}.", "task")
     job: dict[str, Any]
     if isinstance(work, Training):
         recipe = Recipe.of(get_task(connection, task), work.method, work.options)
-        recipe.select(new.cohort if new else cohorts.load_cohort(connection, cohort_id))
+        recipe.select(
+            cohorts.load_cohort(connection, cohort) if isinstance(cohort, str) else cohort.cohort
+        )
         job = {"kind": "train", "method": recipe.method.name, "options": recipe.options()}
         return job | {"task": task}
     number = work.version

@@ -103,7 +103,8 @@ class Revision:
             if result.order:
                 self._sent[keys[result.order]].append(Sent(result, self._at))
         self._timings = {key: timing_of(sent) for key, sent in self._sent.items()}
-        self._found = self._find(connection)
+        self._stored = self._as_stored(connection)
+        self._found = self._of_this_patient(connection)
         self._own = self._matching(self._found, revisions.is_same_collection)
         self._own = self._own or self._matching(self._found, revisions.may_revise)
         amended = [key for key, timing in self._timings.items() if timing.amends and not self._own]
@@ -111,11 +112,28 @@ class Revision:
         self._misfiled = self._matching(others, revisions.is_refiled)
         before = {key: sent for earlier in self._own for key, sent in earlier.orders.items()}
         self._orders = {key: self._revised(key, before.get(key, [])) for key in before | self._sent}
+        # All that can be is worked out here, before the write lock.
+        maps = reader.maps
+        kept = {key: revisions.worth_keeping(sent, maps) for key, sent in self._orders.items()}
+        self._packed = lab_orders.pack_orders(kept)
+        self._outdated = {
+            earlier.id
+            for earlier in self._own
+            if earlier.task == reader.task.name
+            or any(
+                not revisions.values_of(sent, maps) <= revisions.values_of(kept[key], maps)
+                for key, sent in earlier.orders.items()
+            )
+        }
         self.withdrawn: list[str] = []
 
-    def _find(self, connection: sa.Connection) -> list[Earlier]:
+    def _as_stored(self, connection: sa.Connection) -> list[object]:
         starts = {key: one.collected and one.collected.start for key, one in self._timings.items()}
-        found = lab_orders.predictions_from(connection, self._report.patient_id, starts)
+        return lab_orders.predictions_from(connection, self._report.patient_id, starts)
+
+    def _of_this_patient(self, connection: sa.Connection) -> list[Earlier]:
+        found = lab_orders.opened(connection, self._stored)
+        found = [one for one in found if one.patient_id == self._report.patient_id]
         identifiers = self._report.identity.identifiers
         if not identifiers or not found:
             return found
@@ -164,10 +182,8 @@ class Revision:
     def store(self, connection: sa.Connection, new_ids: list[str]) -> None:
         """Store the revised orders, under the new prediction if the message gave one."""
         prediction_id = new_ids[0] if new_ids else None
-        if self._find(connection) != self._found:
+        if self._as_stored(connection) != self._stored:
             raise _Overtaken("overloaded", "Other messages keep changing this order. Try again.")
-        maps = self._reader.maps
-        kept = {key: revisions.worth_keeping(sent, maps) for key, sent in self._orders.items()}
         for earlier in self._own:
             is_same_task = earlier.task == self._reader.task.name
             if is_same_task and prediction_id:
@@ -175,18 +191,19 @@ class Revision:
                 outcomes.hand_over(connection, earlier.id, prediction_id)
                 lab_orders.set_orders(connection, earlier.id, None, {})
                 continue
-            if is_same_task or any(
-                not revisions.values_of(sent, maps) <= revisions.values_of(kept[key], maps)
-                for key, sent in earlier.orders.items()
-            ):
+            if earlier.id in self._outdated:
                 self._withdraw(connection, earlier)
-            orders = kept if is_same_task else {key: kept[key] for key in earlier.orders}
+            orders = {
+                key: one
+                for key, one in self._packed.items()
+                if is_same_task or key in earlier.orders
+            }
             lab_orders.set_orders(connection, earlier.id, earlier.patient_id, orders)
         for earlier in self._misfiled:
             self._withdraw(connection, earlier)
             lab_orders.set_orders(connection, earlier.id, None, {})
         if prediction_id:
-            lab_orders.set_orders(connection, prediction_id, self._report.patient_id, kept)
+            lab_orders.set_orders(connection, prediction_id, self._report.patient_id, self._packed)
 
     def _withdraw(self, connection: sa.Connection, earlier: Earlier) -> None:
         predictions.supersede(connection, earlier.id, predictions.WITHDRAWN)

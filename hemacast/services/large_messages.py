@@ -6,15 +6,14 @@ request for a tenth of a second.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from hemacast.errors import Refusal
 from hemacast.services import metrics
 from hemacast.services.isolation import run_isolated
+from hemacast.services.own_site import with_own_site
 from hemacast.services.site import Site
-from hemacast.settings import Settings
 from hemacast.store.tallies import Counts
 
 _P = ParamSpec("_P")
@@ -34,7 +33,7 @@ async def apart_if_large(
     """`await answer(site, ...)`. Its arguments and its result must pickle. Keep them small."""
     if message_bytes <= LARGE_BYTES:
         return await answer(site, *arguments, **keywords)
-    work = partial(_answer_alone, site.settings, answer, arguments, keywords)
+    work = partial(with_own_site, site.settings, _answer_alone, answer, arguments, keywords)
     async with site.large_messages.turn(caller_id):
         result, counts = await asyncio.to_thread(lambda: run_isolated(answer.__module__, work))
     metrics.count_answers(counts)
@@ -44,11 +43,10 @@ async def apart_if_large(
 
 
 def _answer_alone(
-    settings: Settings, answer: Callable[..., Any], arguments: Any, keywords: Any
+    site: Site, answer: Callable[..., Any], arguments: Any, keywords: Any
 ) -> tuple[Any, Counts]:
-    with closing(Site(settings)) as site:
-        try:
-            result = asyncio.run(answer(site, *arguments, **keywords))
-        except Refusal as refusal:
-            result = refusal
+    try:
+        result = asyncio.run(answer(site, *arguments, **keywords))
+    except Refusal as refusal:
+        result = refusal
     return result, metrics.answers_counted()

@@ -1,9 +1,9 @@
 """Recording many patients' outcomes from a file."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -13,15 +13,16 @@ from hemacast.intake.tables import ImportReport, ReadOutcome, TableFile, TableOp
 from hemacast.models.evaluation.monitoring.assessed import months_between
 from hemacast.models.tasks.declaration import Task
 from hemacast.models.tasks.outcomes import Survival
-from hemacast.services.erasure import PAUSE_SECONDS
 from hemacast.services.isolation import read_isolated
-from hemacast.services.patients import find
+from hemacast.services.own_site import with_own_site
+from hemacast.services.patients import find_each
 from hemacast.services.site import Site
 from hemacast.store import activation, audit, follow_up, patients, versions
 from hemacast.store.database import Record
 from hemacast.store.follow_up import Entry, Span
+from hemacast.store.slices import write_slice
 
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 200
 _Skipped = defaultdict[str, list[int]]
 
 
@@ -45,7 +46,21 @@ def record_file(
     actor: str,
 ) -> RecordedOutcomes:
     """Each row replaces its patient's outcome for the task, so a file may be sent again."""
-    rows, report = read_isolated(len(file.content), read_outcomes, task, file, options)
+    work = partial(
+        with_own_site, site.settings, _record_file, task, file, options, authority, actor
+    )
+    return read_isolated(len(file.content), work, module=__name__)
+
+
+def _record_file(
+    site: Site,
+    task: Task,
+    file: TableFile,
+    options: TableOptions,
+    authority: str | None,
+    actor: str,
+) -> RecordedOutcomes:
+    rows, report = read_outcomes(task, file, options)
     skipped: _Skipped = defaultdict(list)
     with site.database.read() as connection:
         _check_horizon(connection, task, rows)
@@ -53,8 +68,7 @@ def record_file(
         made = [one["version"] for one in versions.list_versions(connection, task.name)]
     recorded, waiting = 0, list(found.items())
     for start in range(0, len(waiting), _ROWS_AT_ONCE):
-        time.sleep(PAUSE_SECONDS if start else 0)  # Predictions get their turn to write.
-        with site.database.write() as connection:
+        with write_slice(site.database) as connection:
             patients.lock_patients(connection)
             some = dict(waiting[start : start + _ROWS_AT_ONCE])
             outcomes = _on_answers(connection, task, Span(task.name, made), some, skipped)
@@ -85,18 +99,14 @@ def _by_patient(
 ) -> dict[str, ReadOutcome]:
     """By the patient's id. Nothing is guessed: not who is meant, nor which of two rows is right."""
     theirs = defaultdict(list)
-    for row in rows:
-        why = row.why
-        try:
-            matches = [] if why else find(connection, row.patient_id, authority)
-        except InvalidInput:
-            matches = []
+    named = ["" if row.why else row.patient_id for row in rows]
+    for row, matches in zip(rows, find_each(connection, named, authority), strict=True):
         if len(matches) == 1:
             theirs[matches[0].id].append(row)
         elif matches:
             skipped["several patients have this id: give its authority"].append(row.row)
         else:
-            skipped[why or "no patient has exactly this id"].append(row.row)
+            skipped[row.why or "no patient has exactly this id"].append(row.row)
     found = {}
     for patient, (first, *others) in theirs.items():
         if all((one.observed, one.ended) == (first.observed, first.ended) for one in others):

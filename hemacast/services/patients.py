@@ -1,5 +1,7 @@
 """Finding a patient, and reading what is kept for them."""
 
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -14,6 +16,8 @@ from hemacast.services.register import Patient, Register
 from hemacast.services.site import Site
 from hemacast.store import outcomes, predictions
 from hemacast.store.database import Record
+
+_SOUGHT_AT_ONCE = 500
 
 
 class Chart(NamedTuple):
@@ -35,14 +39,28 @@ def search(site: Site, patient_id: str, authority: str | None, caller: Caller) -
 def find(connection: sa.Connection, patient_id: str, authority: str | None) -> list[Patient]:
     if not read_patient_id(patient_id).strip():
         raise InvalidInput("malformed_value", "patient_id is empty.", "patient_id")
-    values = dict.fromkeys([patient_id, patient_id.strip()])
-    register = Register(connection, values)
-    return register.patients_of(
-        record
-        for value in values
-        for record in register.with_value(value)
-        if authority is None or _is_issued_by(record.identifier, authority, register)
-    )
+    return next(find_each(connection, [patient_id], authority))
+
+
+def find_each(
+    connection: sa.Connection, patient_ids: Sequence[str], authority: str | None
+) -> Iterator[list[Patient]]:
+    """Those who have each of these identifiers, in few queries. Nobody has an empty one."""
+    for start in range(0, len(patient_ids), _SOUGHT_AT_ONCE):
+        some = patient_ids[start : start + _SOUGHT_AT_ONCE]
+        forms = [dict.fromkeys([one, one.strip()]) if one.strip() else {} for one in some]
+        register = Register(connection, set().union(*forms))
+        found = [
+            [
+                record
+                for value in values
+                for record in register.with_value(value)
+                if authority is None or _is_issued_by(record.identifier, authority, register)
+            ]
+            for values in forms
+        ]
+        register.patients_of(chain.from_iterable(found))  # Reads their other records together.
+        yield from map(register.patients_of, found)
 
 
 def _is_issued_by(identifier: Identifier, authority: str, register: Register) -> bool:

@@ -15,11 +15,15 @@ from hemacast.models.evaluation.monitoring.verdict import Sample
 from hemacast.models.inference.model import Evidence
 from hemacast.models.tasks.declaration import Task
 from hemacast.services.baselines import Period, read_sample
-from hemacast.services.cohorts import NewCohort, store_in
+from hemacast.services.cohorts import NewCohort, store_in, written_ahead
+from hemacast.services.isolation import run_isolated
+from hemacast.services.own_site import with_own_site
 from hemacast.services.site import Site
 from hemacast.store import cohort_members, cohorts, patients, versions
 from hemacast.store.database import Record
+from hemacast.store.slices import write_slice
 
+_MEMBERS_AT_ONCE = 500
 _BASELINES = (
     "Each patient's values are those of their first answer that stands, and follow-up counts from "
     "it. This is a copy: erasing a patient names this cohort, and does not change it."
@@ -33,6 +37,13 @@ def make_cohort(
 
     If many lack one it is refused, unless `is_fair_sample` vouches that they are like the rest.
     """
+    asked = task, period, actor, is_fair_sample
+    return run_isolated(__name__, with_own_site, site.settings, _make_cohort, *asked)
+
+
+def _make_cohort(
+    site: Site, task: Task, period: Period, actor: str, is_fair_sample: bool
+) -> Record:
     with site.database.read() as connection:
         made = [one["version"] for one in versions.list_versions(connection, task.name)]
         sample, records = read_sample(connection, task, period.span(task, made), MAX_ROWS)
@@ -49,12 +60,17 @@ def make_cohort(
     name = f"Patients on record, {min(times):%Y-%m-%d} to {max(times):%Y-%m-%d}"
     evidence: Evidence = "synthetic" if site.settings.demo else "site-cohort"
     new = NewCohort(task, name, cohort, cohorts.PackedCohort.of(cohort), report, evidence)
-    with site.database.write() as connection:
-        patients.lock_patients(connection)
-        cohort_id = store_in(connection, new, actor)
-        if not cohort_members.add_members(connection, cohort_id, records):
-            raise Conflict("patient_erased", "A patient was erased meanwhile. Try again.")
-        return cohorts.get_cohort(connection, cohort_id)
+    with written_ahead(site, new) as rest:
+        members = sorted(records)
+        for start in range(0, len(members), _MEMBERS_AT_ONCE):
+            # From here on, erasing one of them names this cohort.
+            with write_slice(site.database) as connection:
+                patients.lock_patients(connection)
+                some = members[start : start + _MEMBERS_AT_ONCE]
+                if not cohort_members.add_members(connection, new.packed.id, some):
+                    raise Conflict("patient_erased", "A patient was erased meanwhile. Try again.")
+        with site.database.write() as connection:
+            return cohorts.get_cohort(connection, store_in(connection, rest, actor))
 
 
 def _about_missing(task: Task, sample: Sample, is_fair_sample: bool) -> list[str]:

@@ -9,7 +9,7 @@ from hemacast.services.erasure import PAUSE_SECONDS, forget
 from hemacast.services.feed import held
 from hemacast.services.register import Patient, Register
 from hemacast.services.site import Site
-from hemacast.store import audit, erasing, leases, patients
+from hemacast.store import audit, cohorts, erasing, leases, patients
 from hemacast.store.ids import first_id_at, new_id
 from hemacast.store.sealing import empty_log
 
@@ -23,6 +23,7 @@ def tidy_if_due(site: Site) -> None:
         if not leases.hold(connection, "retention", new_id(), INTERVAL):
             return
     held.dismiss_before(site, first_id_at(now() - HELD_FOR))
+    cohorts.delete_abandoned(site.database, now() - INTERVAL)
     if site.settings.retention_days:
         remove_older(site, now() - timedelta(days=site.settings.retention_days))
     empty_log(site.database)  # A backup may have kept an erasure from doing so.

@@ -27,6 +27,7 @@ def cohorts_holding(connection: sa.Connection, records: Collection[str]) -> list
 
 def members_of(connection: sa.Connection, task: str, fingerprints: Collection[str]) -> set[str]:
     """The records in the task's stored cohorts that have one of these fingerprints."""
-    query = sa.select(cohort_members.c.record_id).join(cohorts)
+    query = sa.select(cohort_members.c.record_id)
+    query = query.join(cohorts, cohorts.c.id == cohort_members.c.cohort_id)
     query = query.where(cohorts.c.task == task, cohorts.c.fingerprint.in_(fingerprints))
     return set(connection.scalars(query))

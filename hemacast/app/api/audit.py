@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Any
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from pydantic import BaseModel
 
 from hemacast.app.http.access import TheCaller, guarded_router
@@ -47,7 +47,7 @@ def list_actions(
     "/v1/audit/export", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
 )
 def export_trail(
-    site: TheSite, caller: TheCaller, since: Day = None, until: Day = None
+    request: Request, site: TheSite, caller: TheCaller, since: Day = None, until: Day = None
 ) -> Response:
     """Actions, and predictions with their inputs, oldest first. It holds patient data."""
-    return audit_file(audit.export_trail(site, caller.name, since, until))
+    return audit_file(request, audit.export_trail(site, caller.name, since, until))

@@ -7,10 +7,10 @@ from fastapi import File, Form, UploadFile
 from pydantic import BaseModel, Field, ValidationError
 
 from hemacast.app.http.access import TheCaller, guarded_router
+from hemacast.app.http.large_work import MAKES_COHORT, TAKES_FILES, table_in
 from hemacast.app.http.parameters import TASK_NAMES, Body, Limit, TheTask
 from hemacast.app.http.problems import invalid_fields
 from hemacast.app.http.state import TheSite
-from hemacast.app.http.uploads import TAKES_FILES, table_in
 from hemacast.intake.tables import TableOptions
 from hemacast.models.inference.model import Evidence
 from hemacast.services import cohorts, recorded_cohorts
@@ -55,7 +55,12 @@ def options_in(reading: str) -> TableOptions:
         raise invalid_fields(located) from None
 
 
-@router.post("/v1/monitoring/{task}/cohort", status_code=201, response_model=StoredCohort)
+@router.post(
+    "/v1/monitoring/{task}/cohort",
+    status_code=201,
+    response_model=StoredCohort,
+    dependencies=[MAKES_COHORT],
+)
 def make_cohort(
     task: TheTask, site: TheSite, caller: TheCaller, which: FromRecord | None = None
 ) -> dict[str, Any]:

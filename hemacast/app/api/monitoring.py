@@ -7,16 +7,16 @@ from fastapi import File, Form, Query, UploadFile
 
 from hemacast.app.api.cohorts import Reading, options_in
 from hemacast.app.http.access import TheCaller, guarded_router
+from hemacast.app.http.large_work import READS_MANY, TAKES_FILES, table_in
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite
-from hemacast.app.http.uploads import TAKES_FILES, table_in
 from hemacast.services import monitoring, outcome_files
 from hemacast.services.baselines import Period
 
 router = guarded_router("admin", "Monitoring")
 
 
-@router.get("/v1/monitoring/{task}")
+@router.get("/v1/monitoring/{task}", dependencies=[READS_MANY])
 def monitor(
     task: TheTask,
     site: TheSite,

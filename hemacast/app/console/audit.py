@@ -58,9 +58,9 @@ def find_patient(request: Request, typed: Typed, site: TheSite, caller: TheCalle
 
 @router.post("/audit/export")
 def download_audit(
-    site: TheSite, caller: TheCaller, since: _Day = None, until: _Day = None
+    request: Request, site: TheSite, caller: TheCaller, since: _Day = None, until: _Day = None
 ) -> Response:
-    return audit_file(audit.export_trail(site, caller.name, since, until))
+    return audit_file(request, audit.export_trail(site, caller.name, since, until))
 
 
 def _day(text: str) -> date | None:

@@ -7,9 +7,9 @@ from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.uploads import ChosenFiles, mapping_page, options_for
 from hemacast.app.http.access import TheCaller, caller_of
 from hemacast.app.http.downloads import cohort_template
+from hemacast.app.http.large_work import TAKES_FILES
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite, site_of
-from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import cohorts, erasure
 

@@ -12,9 +12,9 @@ from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.uploads import ChosenFiles, options_for
 from hemacast.app.http.access import TheCaller
+from hemacast.app.http.large_work import MAKES_COHORT, READS_MANY, TAKES_FILES
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite
-from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.clock import now
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import monitoring, outcome_files, recorded_cohorts, tasks, versions
@@ -33,7 +33,7 @@ def most_pressing(site: TheSite) -> Response:
     return redirect(f"/monitoring/{first.task}")
 
 
-@router.get("/monitoring/{task}")
+@router.get("/monitoring/{task}", dependencies=[READS_MANY])
 def show_monitoring(
     request: Request,
     task: TheTask,
@@ -60,7 +60,7 @@ def show_monitoring(
     )
 
 
-@router.post("/monitoring/{task}/cohort")
+@router.post("/monitoring/{task}/cohort", dependencies=[MAKES_COHORT])
 def make_cohort(
     request: Request,
     task: TheTask,

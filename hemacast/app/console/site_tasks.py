@@ -9,9 +9,9 @@ from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.pages import page, redirect
 from hemacast.app.console.uploads import ChosenFiles, options_for
 from hemacast.app.http.access import TheCaller, caller_of
+from hemacast.app.http.large_work import TAKES_FILES
 from hemacast.app.http.parameters import TheTask
 from hemacast.app.http.state import TheSite, site_of
-from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.errors import Conflict, Refusal
 from hemacast.models.tasks.site.text import read_toml, write_toml
 from hemacast.services import site_tasks

@@ -8,9 +8,9 @@ from fastapi.responses import StreamingResponse
 from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.uploads import ChosenFiles, mapping_page, options_for
 from hemacast.app.http.access import TheCaller
+from hemacast.app.http.large_work import TAKES_FILES
 from hemacast.app.http.parameters import AnsweringTask
 from hemacast.app.http.state import TheSite
-from hemacast.app.http.uploads import TAKES_FILES
 from hemacast.app.rendering.scores_csv import Scores, scores_csv
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import spreadsheets

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from hemacast.app.console.mapping_form import file_forms, options_from, settings_in
 from hemacast.app.console.pages import page
-from hemacast.app.http.uploads import table_in
+from hemacast.app.http.large_work import table_in
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.intake.tables import PageOptions, Survey, TableFile
 from hemacast.intake.tables.limits import MAX_FILES, check_limit

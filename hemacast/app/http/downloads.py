@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from hemacast.app.http.large_work import in_turns
 from hemacast.app.rendering.audit_csv import audit_csv
 from hemacast.app.rendering.model_card import CONTENT_SECURITY_POLICY, render_card
 from hemacast.intake.tables import template
@@ -25,9 +26,11 @@ def cohort_template(task: Task) -> Response:
     return CsvResponse(template(task), headers=_attachment(f"{task.name}.csv"))
 
 
-def audit_file(trail: Iterator[dict[str, Any]]) -> Response:
+def audit_file(request: Request, trail: Iterator[dict[str, Any]]) -> Response:
     headers = _attachment("audit.csv")
-    return StreamingResponse(audit_csv(trail), headers=headers, media_type="text/csv")
+    return StreamingResponse(
+        in_turns(request, audit_csv(trail)), headers=headers, media_type="text/csv"
+    )
 
 
 def _attachment(name: str) -> dict[str, str]:

@@ -40,12 +40,6 @@ def upgrade() -> None:
         sa.Column("record_id", sa.Text(), nullable=False),
         sa.Column("cohort_id", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("record_id", "cohort_id", name=op.f("pk_cohort_members")),
-        sa.ForeignKeyConstraint(
-            ["cohort_id"],
-            ["cohorts.id"],
-            name=op.f("fk_cohort_members_cohort_id"),
-            ondelete="CASCADE",
-        ),
     )
     op.create_index(op.f("ix_cohort_members_cohort_id"), "cohort_members", ["cohort_id"])
     _recall_previous_versions()

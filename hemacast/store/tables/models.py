@@ -16,6 +16,15 @@ cohorts = sa.Table(
     created_at(),
     required("created_by", sa.Text),
     required("report", sa.JSON),
+    required("data", sa.LargeBinary),  # the last piece, which is usually the only one
+)
+
+# A large cohort's other pieces. They are written before the cohort, and deleted after it.
+cohort_pieces = sa.Table(
+    "cohort_pieces",
+    metadata,
+    sa.Column("cohort_id", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
     required("data", sa.LargeBinary),
 )
 
@@ -115,13 +124,7 @@ cohort_members = sa.Table(
     "cohort_members",
     metadata,
     sa.Column("record_id", sa.Text, primary_key=True),
-    sa.Column(
-        "cohort_id",
-        sa.Text,
-        sa.ForeignKey("cohorts.id", ondelete="CASCADE"),
-        primary_key=True,
-        index=True,
-    ),
+    sa.Column("cohort_id", sa.Text, primary_key=True, index=True),  # written before the cohort
 )
 
 validations = sa.Table(

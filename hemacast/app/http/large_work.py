@@ -1,10 +1,11 @@
-"""What the routes that take files share: a turn to read them, and their bytes."""
+"""What the routes that do large work share: waiting for a turn, and an upload's bytes."""
 
 import io
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, cast
 
 from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from hemacast.app.http import limits
@@ -15,7 +16,7 @@ from hemacast.intake.tables import TableFile
 _SMALL_BYTES = 2**20
 
 
-async def _turn(request: Request) -> AsyncIterator[None]:
+async def _upload_turn(request: Request) -> AsyncIterator[None]:
     """It is taken once the files have come, so that a slow connection holds nobody up."""
     site, sent = site_of(request), (await request.form()).multi_items()
     size = sum(value.size or 0 for _, value in sent if isinstance(value, UploadFile))
@@ -24,11 +25,33 @@ async def _turn(request: Request) -> AsyncIterator[None]:
         yield
 
 
+async def _cohort_turn(request: Request) -> AsyncIterator[None]:
+    async with site_of(request).large_uploads.turn(caller_of(request).id):
+        yield
+
+
+async def _report_turn(request: Request) -> AsyncIterator[None]:
+    async with site_of(request).reports.turn(caller_of(request).id):
+        yield
+
+
+MAKES_COHORT = Depends(_cohort_turn, scope="function")
+READS_MANY = Depends(_report_turn, scope="function")  # of the predictions on record
 # The options of a route that takes files.
 TAKES_FILES: dict[str, Any] = {
     "max_body_size": limits.UPLOAD_BODY,
-    "dependencies": [Depends(_turn, scope="function")],
+    "dependencies": [Depends(_upload_turn, scope="function")],
 }
+
+
+async def in_turns(request: Request, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Each chunk takes a turn of its own, so that a slow download holds nobody up."""
+    while True:
+        async with site_of(request).reports.turn(caller_of(request).id):
+            chunk = await run_in_threadpool(next, chunks, None)
+        if chunk is None:
+            return
+        yield chunk
 
 
 def table_in(upload: UploadFile) -> TableFile:
