@@ -74,6 +74,8 @@ def _written(typed: Mapping[str, str]) -> str:
         head |= {"public_prior": True} if "public_prior" in typed else {}
     else:
         head |= {"target": typed["target"]} if typed.get("target") else {}
+    if head["outcome"] != "classes" and typed.get("event", "").strip():
+        head["event"] = typed["event"].strip()
     if head["outcome"] == "classes":
         head["classes"] = [name.strip() for name in typed.get("classes", "").split(",")]
     lines = [

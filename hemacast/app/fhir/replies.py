@@ -20,6 +20,7 @@ from hemacast.intake.results.reconcile import Reconciled
 from hemacast.labs.catalogue import ANALYTES
 from hemacast.models.inference.answer import Answer, InputRead
 from hemacast.models.tasks import all_tasks
+from hemacast.models.tasks.declaration import DEATH
 from hemacast.models.tasks.findings import Tone
 from hemacast.models.tasks.options import EVEN_ODDS
 
@@ -137,9 +138,10 @@ def _predictions(answer: Answer, reconciled: Reconciled) -> list[Element]:
         }
         for name, probability in (estimate.probabilities or {}).items()
     ]
+    event = answer.declared.event if answer.declared else DEATH
     periods = [
         {
-            "outcome": {"text": f"death within {point['months']:g} months"},
+            "outcome": {"text": f"{event} within {point['months']:g} months"},
             "probabilityDecimal": round(point["probability"] * 100, 2),
             **_period(start, point["months"]),
             "rationale": f"95% interval {point['low']:.1%} to {point['high']:.1%}",
