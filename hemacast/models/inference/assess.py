@@ -13,13 +13,13 @@ from hemacast.labs.panel import ABOUT_THE_PATIENT, Panel, RefusedPanel, refuse
 from hemacast.labs.rules.critical import abnormal_counts, critical_findings
 from hemacast.labs.rules.limits import GENERAL_LIMITS, Limits
 from hemacast.models.inference.answer import Answer, InputRead, Trust
-from hemacast.models.inference.cautions import doubts_about, results_not_used
+from hemacast.models.inference.cautions import doubts_about, results_not_used, understated
 from hemacast.models.inference.eligibility import why_ineligible
 from hemacast.models.inference.scoring import ModelOutput, factors, score
 from hemacast.models.inference.version import SUSPENDED, AnyVersion, ModelVersion, SuspendedVersion
 from hemacast.models.tasks.declaration import Case, Task
 from hemacast.models.tasks.findings import UNDETERMINED, Finding, RuleFindings
-from hemacast.models.tasks.wording import percent, percent_range
+from hemacast.models.tasks.wording import listed, percent, percent_range
 
 _CRITICAL = "no reassurance can be given beside that finding"
 _MAY_BE_CRITICAL = "a value that is known only by its bound may be critical"
@@ -182,6 +182,19 @@ def _heed_dangers(
         _overrule(task, finding, finding.danger, say_so=True)
 
 
+def _heed_extremes(
+    version: ModelVersion, panel: Panel, finding: Finding, output: ModelOutput, limits: Limits
+) -> None:
+    """A model that scored a milder patient than this one cannot reassure."""
+    estimate = finding.estimate
+    is_by_model = estimate.probability is not None or estimate.likelihood_ratio is not None
+    if not is_by_model or version.task.results[finding.result] != "reassuring":
+        return
+    if names := understated(version, panel, output, limits):
+        finding.withhold(f"the model learned from few or no patients with this {listed(names)}")
+        finding.warnings += doubts_about(version.model, panel, output, [])
+
+
 def _without_ordinary(task: Task, panel: Panel, clipped: Sequence[str]) -> Panel:
     """What the task's disease brings is no danger, unless it lies beyond what the model saw."""
 
@@ -244,6 +257,9 @@ def _answer(
     limits: Limits,
 ) -> Answer:
     _heed_dangers(version.task, panel, rules, finding, limits, output.clipped if output else ())
+    if output and output.clipped:
+        assert isinstance(version, ModelVersion)
+        _heed_extremes(version, panel, finding, output, limits)
     inputs, estimate, doubts = panel.describe(), finding.estimate, []
     if output and (estimate.probability is not None or estimate.likelihood_ratio is not None):
         assert isinstance(version, ModelVersion)

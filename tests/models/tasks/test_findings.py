@@ -37,6 +37,17 @@ def test_four_positive_nodes_are_never_low_risk(threshold, nodes, result):
     assert ("four or more positive nodes" in answer["summary"]) == (result == "undetermined")
 
 
+@pytest.mark.parametrize(
+    ("far_out", "result"),
+    [({"albumin": 16}, "undetermined"), ({"tt": 90}, "undetermined"), ({"age": 19}, "low")],
+)
+def test_a_model_that_saw_a_milder_value_does_not_reassure(far_out, result):
+    answer = ask(model_of(ESOPHAGEAL, threshold=0.999), **far_out)
+    assert (answer["result"], answer["probability"] is None) == (result, result != "low")
+    assert "unlike_training_data" in [one["code"] for one in answer["warnings"]]
+    assert ask(model_of(ESOPHAGEAL, threshold=0.001), **far_out)["result"] == "high"
+
+
 def test_stage_iv_is_low_risk_only_to_a_model_that_learned_it():
     learned = model_of(ESOPHAGEAL, threshold=0.999)
     unseen = replace(learned, levels_seen={"tnm_stage": [1.0, 2.0, 3.0]})
