@@ -37,7 +37,7 @@ validate: .venv/requirements-dev.installed
 
 bench: .venv/requirements-dev.installed
 	rm -f build/headlines.json
-	for part in serving feed training training.scale scale interfaces waits report; do \
+	for part in serving feed training training.scale growth long_form interfaces waits report; do \
 		$(BIN)/python -m benchmarks.$$part || exit; done
 
 replicate: .venv/requirements-dev.installed
