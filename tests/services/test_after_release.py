@@ -194,10 +194,10 @@ def test_recalibration_refuses_one_kind_of_outcome_and_cannot_mend_a_failed_mode
         cohort_csv(BREAST, seed=3),
         lambda _, row: row["died"] == "1" and float(row["follow_up (months)"]) < 60 and row,
     )
-    assert (
-        "every kind of outcome"
-        in app.run(submit(app.admin, BREAST, deaths, kind="recalibrate"))["error"]
-    )
+    assert upload(app.admin, BREAST, deaths).json()["code"] == "only_deaths"
+    vouched = upload(app.admin, BREAST, deaths, reading='{"trusted": ["died"]}').json()
+    job = app.admin.post("/v1/jobs", json={"cohort_id": vouched["id"], "kind": "recalibrate"})
+    assert "every kind of outcome" in app.run(job.json()["id"])["error"]
     app.run(submit(app.admin, BREAST, cohort_csv(BREAST, seed=4, shuffled=True), kind="evaluate"))
     made = app.run(submit(app.admin, BREAST, cohort_csv(BREAST, 30, seed=5), kind="recalibrate"))
     refused = app.admin.post(f"/v1/models/{BREAST}/versions/{made['version']}/activate")
