@@ -8,11 +8,14 @@ from hemacast.app.http import basic, bodies, limits
 from hemacast.app.http.access import caller_of, guarded_router
 from hemacast.app.http.problems import headers_for, status_of
 from hemacast.app.http.state import site_of
+from hemacast.callers import Caller
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.intake.hl7v2.message import ER7, Message, header_of, parse_message
 from hemacast.intake.hl7v2.reader import read_oru
 from hemacast.services.feed.receiving import Delivery, Feed
 from hemacast.services.lab_orders import assess_message
+from hemacast.services.large_messages import apart_if_large
+from hemacast.services.site import Site
 from hemacast.services.site_tasks import find_task
 
 _CONTENT = {ER7: bodies.TEXT}
@@ -58,12 +61,29 @@ async def take_message(request: Request) -> Response:
     delivery = Delivery(await request.body(), request.headers.get("content-type", ""))
     if "task" not in request.query_params:
         return await _to_the_feed(request, delivery)
+    site, caller, task = site_of(request), caller_of(request), request.query_params["task"]
+    reply = await apart_if_large(
+        site, caller.id, len(delivery.body), _assess, delivery, task, caller
+    )
+    if isinstance(reply, str):
+        return _reply(request, reply)
+    request.scope["hl7_message"], refusal = reply
+    raise refusal
+
+
+async def _assess(
+    site: Site, delivery: Delivery, task_name: str, caller: Caller
+) -> str | tuple[Message, Refusal]:
+    """The reply, or a refusal with the header to answer it by."""
     message = await run_in_threadpool(parse_message, *delivery)
-    request.scope["hl7_message"] = message
-    task = await find_task(site_of(request), request.query_params["task"])
-    oru = await run_in_threadpool(read_oru, message)
-    assessed = await assess_message(site_of(request), task, message, oru, caller_of(request))
-    return _reply(request, replies.results(message, oru, *assessed))
+    try:
+        task = await find_task(site, task_name)
+        oru = await run_in_threadpool(read_oru, message)
+        return replies.results(
+            message, oru, *await assess_message(site, task, message, oru, caller)
+        )
+    except Refusal as refusal:
+        return Message(message.header, []), refusal
 
 
 async def _to_the_feed(request: Request, delivery: Delivery) -> Response:

@@ -59,8 +59,11 @@ def morphology(values: Mapping[str, float]) -> CellSize:
     mcv, age = values["mcv"], values.get("age", math.inf)
     if mcv < min(70 + age, 80):
         return "microcytic"
-    in_adults = 105 if values.get("pregnancy_trimester") else 100
-    largest = next((size for under, size in _LARGEST_IN_CHILDREN_UNDER if age < under), in_adults)
+    largest = 105 if values.get("pregnancy_trimester") else 100
+    for under, size in _LARGEST_IN_CHILDREN_UNDER:
+        if age < under:
+            largest = size
+            break
     return "normocytic" if mcv <= largest else "macrocytic"
 
 
@@ -83,8 +86,9 @@ def microcytic_indices(values: Mapping[str, float]) -> list[RedCellIndex]:
     """Every index that the panel has the values for."""
     indices: list[RedCellIndex] = []
     for name, inputs, formula, cutoff in _INDICES:
-        if all(needed in values for needed in inputs):
-            value = formula(*(values[needed] for needed in inputs))
+        given = list(map(values.get, inputs))
+        if None not in given:
+            value = formula(*given)
             suggests = "thalassemia" if value < cutoff else "iron_deficiency"
             indices.append(
                 {"name": name, "value": round(value, 2), "cutoff": cutoff, "suggests": suggests}

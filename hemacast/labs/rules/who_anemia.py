@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple, NotRequired, get_args
 
 from typing_extensions import TypedDict
@@ -100,8 +101,19 @@ def status_of(cases: Sequence[Mapping[str, float]], altitude: float = 0) -> tupl
     graded = [
         (group, group.severity(values["hemoglobin"]))
         for values in cases
-        for group in (at_sea_level.at(altitude) for at_sea_level in groups_of(values))
+        for group in _groups_at(groups_of(values), altitude)
     ]
+    status, words = _status(frozenset(graded))
+    return status.copy(), words
+
+
+@lru_cache(64)
+def _groups_at(groups: tuple[Group, ...], altitude: float) -> list[Group]:
+    return [group.at(altitude) for group in groups]
+
+
+@lru_cache(256)
+def _status(graded: frozenset[tuple[Group, Severity]]) -> tuple[WhoStatus, str]:
     groups = sorted({group for group, _ in graded}, key=lambda group: (group.cutoff, group.name))
     ranks = [_SEVERITIES.index(severity) for _, severity in graded]
     possible = _SEVERITIES[min(ranks) : max(ranks) + 1]

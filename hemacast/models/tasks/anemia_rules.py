@@ -7,7 +7,7 @@ from hemacast.labs.panel import Panel
 from hemacast.labs.rules import red_cells, who_anemia
 from hemacast.labs.rules.critical import flagged_inputs, low_cell_lines
 from hemacast.labs.rules.limits import Limits
-from hemacast.labs.rules.red_cells import CellSize
+from hemacast.labs.rules.red_cells import CellSize, RedCellIndex
 from hemacast.labs.rules.who_anemia import WhoStatus
 from hemacast.labs.rules.workup.causes import CAUSE_LABELS
 from hemacast.labs.rules.workup.facts import Count
@@ -39,16 +39,18 @@ _POLYCYTHEMIA: Notice = {
 def find_anemia(panel: Panel, limits: Limits) -> RuleFindings:
     """It finds nothing without a hemoglobin, or below the ages that WHO covers."""
     values, cases = panel.values, [end.values for end in panel.interval_ends()]
-    youngest = min(case.get("age", who_anemia.YOUNGEST_AGE) for case in cases)
+    youngest = min([case.get("age", who_anemia.YOUNGEST_AGE) for case in cases])
     if "hemoglobin" not in values or youngest < who_anemia.YOUNGEST_AGE:
         return RuleFindings()
     who, cutoff = who_anemia.status_of(cases, limits.altitude)
     sizes = {red_cells.morphology(case) for case in cases if "mcv" in case}
     size = sizes.pop() if len(sizes) == 1 else None
-    indices = red_cells.microcytic_indices(values) if size == "microcytic" else []
-    lacks_iron = all(case.get("ferritin", math.inf) < limits.workup["no_stores"] for case in cases)
-    is_polycythemic = size == "microcytic" and red_cells.suggest_polycythemia(values, lacks_iron)
-    suggests_trait = not is_polycythemic and red_cells.suggest_thalassemia(indices)
+    indices, is_polycythemic, suggests_trait = list[RedCellIndex](), False, False
+    if size == "microcytic":
+        indices, no_stores = red_cells.microcytic_indices(values), limits.workup["no_stores"]
+        lacks_iron = all(case.get("ferritin", math.inf) < no_stores for case in cases)
+        is_polycythemic = red_cells.suggest_polycythemia(values, lacks_iron)
+        suggests_trait = not is_polycythemic and red_cells.suggest_thalassemia(indices)
     is_anemic = who["anemic"] is not False
     others = _other_lines(panel, limits) if is_anemic else (False, False)
     count = Count(is_anemic, size, suggests_trait, is_polycythemic, *others)
@@ -56,7 +58,7 @@ def find_anemia(panel: Panel, limits: Limits) -> RuleFindings:
     notes = [_POLYCYTHEMIA] if is_polycythemic else []
     if suggests_trait and "hba2" not in values:
         notes.append(_TRAIT)
-    if not count.is_anemic:
+    if workup.causes and not count.is_anemic:
         notes += _without_anemia(workup)
     notes += workup.prompts
     if "age" not in values:
@@ -69,7 +71,7 @@ def find_anemia(panel: Panel, limits: Limits) -> RuleFindings:
         indices=indices,
         workup=workup.causes,
         next_tests=workup.next_tests,
-        details=_in_words(workup),
+        details=_in_words(workup) if workup.causes else "",
         statement=_statement(who, size, cutoff, not _GRADED_BY.isdisjoint(panel.comparators)),
         is_notable=is_anemic,
         notes=notes,

@@ -13,9 +13,10 @@ from hemacast.services import metrics
 from hemacast.services.answers import digest_of as digest_of_bytes
 from hemacast.services.feed.filing import Arrival, Filing
 from hemacast.services.feed.held import causes_of
-from hemacast.services.feed.large_messages import is_large, take_large
+from hemacast.services.feed.in_parts import needs_parts, take_in_parts
 from hemacast.services.feed.reassessing import Reassessor
 from hemacast.services.group_commit import GroupCommit
+from hemacast.services.large_messages import LARGE_BYTES, apart_if_large
 from hemacast.services.site import Site
 from hemacast.store import code_maps, held_messages, outages, patients, tallies
 from hemacast.store.database import transaction
@@ -49,11 +50,21 @@ class Feed:
     """The queue that a process's connections share."""
 
     def __init__(self, site: Site) -> None:
+        self._site = site
         self._queue = GroupCommit(partial(receive, site), _MAX_GROUP, capacity=_WAITING_BYTES)
 
     async def take(self, delivery: Delivery, peer: str) -> Received:
         """Raises `Unavailable` if the message should be sent again."""
-        return await self._queue.submit(delivery, peer, len(delivery.body))
+        size = len(delivery.body)
+        if size > LARGE_BYTES:
+            return await apart_if_large(self._site, peer, size, _receive_alone, delivery)
+        return await self._queue.submit(delivery, peer, size)
+
+
+async def _receive_alone(site: Site, delivery: Delivery) -> Received:
+    """In a process of its own, which has nothing else to attend to."""
+    ((message, refusal),) = receive(site, [delivery])
+    return Received(message and Message(message.header, []), refusal)
 
 
 def receive(site: Site, deliveries: Sequence[Delivery]) -> list[Received]:
@@ -75,10 +86,12 @@ def _receive_together(site: Site, deliveries: Sequence[Delivery]) -> list[Receiv
     counts, small, large = tallies.Counts(), list[Arrival](), list[Arrival]()
     with site.database.read() as connection:
         maps = code_maps.all_maps(connection)
-        read = [_read(site, delivery, maps) for delivery in deliveries]
+        # Each step runs over the whole group, while its code is in the processor's cache.
+        parsed = list(map(_parsed, deliveries))
+        read = [_read(site, *pair, maps) for pair in zip(deliveries, parsed, strict=True)]
         refused = [(one.refused, None) for one in read if one.refused]
         for arrival in filter(None, [one.arrival for one in read]):
-            (large if is_large(arrival.content) else small).append(arrival)
+            (large if needs_parts(arrival.content) else small).append(arrival)
         if small or refused:
             with transaction(connection):
                 patients.lock_patients(connection)
@@ -88,16 +101,23 @@ def _receive_together(site: Site, deliveries: Sequence[Delivery]) -> list[Receiv
     metrics.count_answers(counts)
     try:
         for arrival in large:
-            take_large(site, arrival)
+            take_in_parts(site, arrival)
     except Unavailable as error:  # A part may have been stored.
         raise outages.commit_unknown() from error
     return [one.received for one in read]
 
 
-def _read(site: Site, delivery: Delivery, maps: CodeMaps) -> _Read:
-    message = None
+def _parsed(delivery: Delivery) -> Message | Refusal:
     try:
-        message = parse_message(*delivery)
+        return parse_message(*delivery)
+    except (InvalidInput, TooLarge) as refusal:
+        return refusal
+
+
+def _read(site: Site, delivery: Delivery, message: Message | Refusal, maps: CodeMaps) -> _Read:
+    if isinstance(message, Refusal):
+        return _refused(delivery, None, InvalidInput.of(message.causes))
+    try:
         check_processing(message, site.settings.takes_test_messages)
         content = read_feed_message(message, maps, site.settings.zone)
     except (InvalidInput, TooLarge) as refusal:

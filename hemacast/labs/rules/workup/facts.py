@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from hemacast.labs.catalogue import MALE, SECOND_LINE
@@ -26,13 +27,22 @@ class Count(NamedTuple):
     has_abnormal_white_cells: bool
 
 
+def _has_low_mch(values: Mapping[str, float], count: Count, limits: Mapping[str, float]) -> bool:
+    return values["mch"] < limits["carrier_mch"] if "mch" in values else count.size == "microcytic"
+
+
+def may_be_carrier(values: Mapping[str, float], count: Count, limits: Mapping[str, float]) -> bool:
+    is_pregnant = bool(values.get("pregnancy_trimester"))
+    return count.suggests_trait or (is_pregnant and _has_low_mch(values, count, limits))
+
+
 def facts_of(values: Mapping[str, float], count: Count, limits: Mapping[str, float]) -> set[str]:
     """A patient whose age is absent counts as an adult."""
     age, mch = values.get("age", math.nan), values.get("mch", math.nan)
     is_adult, is_pregnant = not age < _ADULT_AGE, bool(values.get("pregnancy_trimester"))
     is_male, is_older = values.get("sex") == MALE, age >= limits["menopause"] and not is_pregnant
     is_microcytic = count.size == "microcytic"
-    has_low_mch = mch < limits["carrier_mch"] or (is_microcytic and "mch" not in values)
+    has_low_mch = _has_low_mch(values, count, limits)
     haptoglobin = values.get("haptoglobin", math.nan)
     has_iron_studies = "iron" in values and "tibc" in values
     truths = {
@@ -43,7 +53,7 @@ def facts_of(values: Mapping[str, float], count: Count, limits: Mapping[str, flo
         "very small cells": mch < limits["alpha_zero_mch"],
         "low mch": has_low_mch,
         "trait indices": count.suggests_trait,
-        "carrier": count.suggests_trait or (is_pregnant and has_low_mch),
+        "carrier": may_be_carrier(values, count, limits),
         "polycythemia": count.suggests_polycythemia,
         "too low for a trait": values["hemoglobin"] < limits["lowest_in_trait"],
         "low haptoglobin": haptoglobin < limits["low_haptoglobin"],
@@ -64,5 +74,4 @@ def facts_of(values: Mapping[str, float], count: Count, limits: Mapping[str, flo
         or ("sex" in values and not is_male and age < limits["menopause"]),
         "of fertile age": is_adult and (is_male or not is_older),
     }
-    facts = {fact for fact, is_true in truths.items() if is_true}
-    return facts.union(_HAS[name] for name in _HAS.keys() & values.keys())
+    return {*compress(truths, truths.values()), *filter(None, map(_HAS.get, values))}

@@ -10,13 +10,13 @@ from hemacast.errors import Notice
 from hemacast.labs.catalogue import SECOND_LINE
 from hemacast.labs.panel import Panel
 from hemacast.labs.rules.workup.causes import CAUSES, Cause, Row, Status
-from hemacast.labs.rules.workup.facts import REASSURING, Count, facts_of
+from hemacast.labs.rules.workup.facts import REASSURING, Count, facts_of, may_be_carrier
 from hemacast.labs.rules.workup.measures import MEASURES, with_worked_out
 from hemacast.labs.rules.workup.next_steps import next_steps
 from hemacast.labs.rules.workup.thresholds import GENERAL_THRESHOLDS
 
 _TESTS = frozenset(SECOND_LINE)
-_WORTH_A_WORKUP = frozenset({"anemic", "microcytic", "macrocytic", "carrier"})
+_ODD_SIZES = ("microcytic", "macrocytic")
 _TRAIT = "beta_thalassemia_trait"
 _BY_EXCLUSION = frozenset({"inflammation", "kidney_disease"})  # these do not end the search
 # The rows that can hold with no second-line test, so that a plain blood count skips the rest.
@@ -55,7 +55,7 @@ def work_up(panel: Panel, count: Count, thresholds: Mapping[str, float]) -> Work
 
     A status holds only if it holds wherever a value such as `<50` may lie.
     """
-    own, *others = (_read(end.values, count, thresholds) for end in panel.interval_ends())
+    own, *others = [_read(end.values, count, thresholds) for end in panel.interval_ends()]
     if not own.found:
         return Workup([], [], [], [])
     causes = [
@@ -89,10 +89,11 @@ def work_up(panel: Panel, count: Count, thresholds: Mapping[str, float]) -> Work
 
 def _read(given: Mapping[str, float], count: Count, thresholds: Mapping[str, float]) -> _Reading:
     is_tested = not _TESTS.isdisjoint(given)
+    is_remarkable = count.is_anemic or count.size in _ODD_SIZES
+    if not (is_tested or is_remarkable or may_be_carrier(given, count, thresholds)):
+        return _Reading(given, set(), [])
     values = with_worked_out(given) if is_tested else given
     reading = _Reading(values, facts := facts_of(values, count, thresholds), [])
-    if not is_tested and _WORTH_A_WORKUP.isdisjoint(facts):
-        return reading
     for cause in CAUSES:
         status: Status = "untested"
         for row in cause.rows if is_tested else _ROWS_OF_THE_COUNT[cause.name]:
@@ -116,8 +117,13 @@ def _described(
     thresholds: Mapping[str, float],
 ) -> CauseStatus:
     if status == "untested":
-        because = cause.untested
-    elif row is None:
+        return {
+            "cause": cause.name,
+            "status": status,
+            "because": cause.untested,
+            "source": cause.source,
+        }
+    if row is None:
         held = " and ".join(_amount(name, values, panel) for name in cause.tests if name in values)
         because = _sentence(f"{held} cannot settle it alone")
     else:

@@ -27,7 +27,7 @@ _CHANGES_AT_ONCE = 50
 _TRIES = 3
 
 
-def is_large(content: FeedMessage) -> bool:
+def needs_parts(content: FeedMessage) -> bool:
     reports, diagnoses = list[OrderReport](), 0
     for entry in content.entries:
         reports += entry.reports + entry.asides
@@ -40,7 +40,7 @@ def _is_too_many(reports: Sequence[OrderReport]) -> bool:
     return len(reports) > _REPORTS_AT_ONCE or results > _RESULTS_AT_ONCE
 
 
-def take_large(site: Site, arrival: Arrival) -> None:
+def take_in_parts(site: Site, arrival: Arrival) -> None:
     known: dict[str, OrderReport] = {}
     records: set[str] = set()
     for part in _parts(arrival):
