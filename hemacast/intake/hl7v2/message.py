@@ -80,17 +80,19 @@ class Segment:
             segment._fields[number] = field
         return segment
 
-    def _raw(self, field: int, limit: int = MAX_TEXT) -> str:
+    def _raw(self, field: int) -> str:
         marks = self._delimiters  # empty parts at the end mean nothing
-        return self._fields[field][:limit].rstrip(marks.component + marks.repetition)
+        return self._fields[field][:MAX_TEXT].rstrip(marks.component + marks.repetition)
 
     def whole(self, field: int, limit: int = MAX_TEXT) -> str:
-        raw, marks = self._raw(field, limit), self._delimiters
+        raw, marks = self._fields[field][:limit], self._delimiters
+        raw = raw and raw.rstrip(marks.component + marks.repetition)
         return (marks.unescape(raw) if marks.escape in raw else raw).strip()
 
     def prose(self, field: int) -> str:
         """A field that may be rich text, as plain text."""
-        return plain_text(self.whole(field, MAX_MARKUP))
+        text = self.whole(field, MAX_MARKUP)
+        return plain_text(text) if "{" in text or len(text) > MAX_TEXT else text
 
     def is_repeated(self, field: int) -> bool:
         return self._delimiters.repetition in self._raw(field)
