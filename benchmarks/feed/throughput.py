@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 import sqlalchemy as sa
 
-from benchmarks.feed.messages import CONNECTIONS, blood_count, send_all
+from benchmarks.feed.messages import CONNECTIONS, blood_count, new_name, send_all
 from benchmarks.load import on_core
 from benchmarks.report import headline, print_table
 from benchmarks.sites import throwaway_site
@@ -36,11 +36,13 @@ class Work(NamedTuple):
     connections: int
     count: int  # in a round
     differential: bool = False
+    returning: bool = False  # the same patients in every round, a day later
 
 
 _WORKS = (
     Work("9 values", CONNECTIONS, 1200),
     Work("19 values", CONNECTIONS, 500, differential=True),
+    Work("9 values, after earlier counts", CONNECTIONS, 500, returning=True),
     Work("9 values", 1, 250),
 )
 
@@ -88,9 +90,11 @@ def _round(server: Server, messages: list[str], connections: int) -> Round:
 
 def _contest(site: Site, servers: dict[str, Server], work: Work) -> dict[str, Round]:
     rounds: dict[str, list[Round]] = {name: [] for name in servers}
-    counts, before = (work.count // 10, *[work.count] * _ROUNDS), _assessed(site)
-    for count in counts:
-        messages = [blood_count(differential=work.differential) for _ in range(count)]
+    warm_up = work.count if work.returning else work.count // 10
+    counts, before = (warm_up, *[work.count] * _ROUNDS), _assessed(site)
+    patients = [new_name() if work.returning else "" for _ in range(work.count)]
+    for day, count in enumerate(counts):
+        messages = [blood_count(one, "", day, work.differential) for one in patients[:count]]
         for name, server in servers.items():
             rounds[name].append(_round(server, messages, work.connections))
     if _assessed(site) - before != sum(counts):

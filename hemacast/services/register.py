@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -18,6 +19,8 @@ from hemacast.store import patients, worklist
 from hemacast.store.ids import new_id
 from hemacast.store.patients import Enrolment, PatientRecord
 from hemacast.store.sealing import new_secret
+
+_sex_of, _birth_date_of, _has_died = map(attrgetter, ("sex", "birth_date", "has_died"))
 
 
 class Patient(NamedTuple):
@@ -35,15 +38,15 @@ class Patient(NamedTuple):
 
     @property
     def sex(self) -> str:
-        return next((record.sex for record in self.records if record.sex), "")
+        return next(filter(None, map(_sex_of, self.records)), "")
 
     @property
     def birth_date(self) -> str:
-        return next((record.birth_date for record in self.records if record.birth_date), "")
+        return next(filter(None, map(_birth_date_of, self.records)), "")
 
     @property
     def has_died(self) -> bool:
-        return any(record.has_died for record in self.records)
+        return any(map(_has_died, self.records))
 
     def is_drawn_since_death(self, collected: datetime) -> bool:
         """Whether blood was taken after an update said that they had died, which must be wrong."""
@@ -96,7 +99,8 @@ class Register:
         return self._by_id[record_id]
 
     def patient_of(self, record: PatientRecord) -> Patient:
-        return self.patients_of([record])[0]
+        members = self._members.get(record.patient)
+        return Patient(members) if members else self.patients_of([record])[0]
 
     def patients_of(self, records: Iterable[PatientRecord]) -> list[Patient]:
         """Each patient once."""
@@ -159,7 +163,7 @@ class Register:
             record = self.open(first, identity)
             if known:
                 record.conflicts_with = (fitting or known)[0].id
-            else:
+            elif further:
                 self._join_by(further, record, identity)
         self._complete(record, identity)
         for identifier in further if record.conflicts_with is None else ():

@@ -12,8 +12,8 @@ _AT_ONCE = 500
 
 def select_among(connection: sa.Connection, sql: str, among: Collection[object]) -> list[Any]:
     """`sql` has `IN ({})` where the values go. There may be any number of them."""
-    values, rows = list(among), list[Any]()
+    values, rows = tuple(among), []
     for start in range(0, len(values), _AT_ONCE):
         some = values[start : start + _AT_ONCE]
-        rows += execute(connection, sql.format(",".join("?" * len(some))), tuple(some))
+        rows += execute(connection, sql.format(",".join("?" * len(some))), some)
     return rows

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -106,6 +107,8 @@ def episodes_from(
         if not draw.has(start) and not _alarms(draws, position, reach, limits):
             continue
         yield _episode(draws, position, reach, until)
+        if not position:
+            return
         # A new draw that follows all others takes nothing from the episode before it.
         is_new = (
             position == len(draws) - 1 and len(draw.reports) == len(_near(draws, position)) == 1
@@ -151,19 +154,23 @@ def _episode(draws: Sequence[Draw], position: int, reach: Reach, until: datetime
     """The draw, with the latest result of each input that it lacks, up to the next episode."""
     anchor = draws[position]
     at = anchor.collected.start
-    own = [draws[n] for n in _near(draws, position) if _is_before(draws[n], at, until)]
-    others = []
-    for draw in draws[position + 1 :]:
-        if not _is_before(draw, at, until):
-            break
-        others.append(draw)
-    others = [draw for draw in reversed([*draws[:position], *others]) if draw not in own]
+    own, others = _around(draws, position, until) if len(draws) > 1 else (draws, ())
     critical = _critical_in(own, reach)
     results, used = _gathered(own, others, at, reach.names | critical if critical else reach.names)
     warnings = _of_draws(used)
     if position and "hemoglobin" in reach.required:
         warnings += _fall(anchor, (d for d in reversed(draws[:position]) if d.collected.start < at))
     return Episode(at, anchor, results, warnings, _unmapped_alarms(own, reach))
+
+
+def _around(
+    draws: Sequence[Draw], position: int, until: datetime | None
+) -> tuple[Sequence[Draw], Sequence[Draw]]:
+    """The draws taken with this one; and the others up to the next episode, latest first."""
+    at = draws[position].collected.start
+    own = [draws[n] for n in _near(draws, position) if _is_before(draws[n], at, until)]
+    later = takewhile(lambda draw: _is_before(draw, at, until), draws[position + 1 :])
+    return own, [draw for draw in reversed([*draws[:position], *later]) if draw not in own]
 
 
 def _unmapped_alarms(draws: Iterable[Draw], reach: Reach) -> list[Cause]:

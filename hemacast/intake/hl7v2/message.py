@@ -20,7 +20,6 @@ _FILE_SEGMENTS = {"FHS", "BHS", "BTS", "FTS"}
 MAX_HEADER = 2000
 _MAX_FIELDS = 32  # No later one is read.
 _NO_FIELDS = [""] * _MAX_FIELDS
-_NEEDS_NO_ESCAPES = re.compile(r"[\w.&^-]*").fullmatch
 _MAX_REPETITIONS = 30
 # Delimiters, highlighting, layout such as `.br` and `.sp2`, and ASCII in hexadecimal.
 _ESCAPES = r"[FSRETHN]|\.(?:br|sp|fi|nf|in|ti|sk|ce) ?[+-]?\d*|X(?:[0-7][0-9A-Fa-f])+"
@@ -116,7 +115,7 @@ class Segment:
         """Each as its components, and each of those as its subcomponents."""
         marks, raw = self._delimiters, self._raw(field)
         if self._is_plain(raw):
-            return [[part.split("&") for part in raw.split("^")]] if raw else []
+            return [[[part] for part in raw.split("^")]] if raw else []
         return [
             [
                 [
@@ -134,8 +133,9 @@ class Segment:
         return raw if self._is_plain(raw) else "~".join(map(joined, self.repetitions(field)))
 
     def _is_plain(self, raw: str) -> bool:
-        """Whether it is one repetition, in the standard delimiters, with nothing to undo."""
-        return not raw or (self._delimiters == STANDARD and bool(_NEEDS_NO_ESCAPES(raw)))
+        """Whether it is only components, in the standard delimiters, with nothing to undo."""
+        is_standard = self._delimiters is STANDARD
+        return not raw or (is_standard and raw.replace("^", "").replace("-", "").isalnum())
 
 
 class Message:
@@ -155,7 +155,9 @@ def escaped(text: str) -> str:
 
 def joined(components: list[list[str]]) -> str:
     """Components and their subcomponents, in the standard delimiters."""
-    return "^".join(["&".join(map(escaped, parts)) for parts in components]).rstrip("^")
+    if not "".join(map("".join, components)).isalnum():
+        components = [list(map(escaped, parts)) for parts in components]
+    return "^".join(map("&".join, components)).rstrip("^")
 
 
 def check_processing(message: Message, is_testing: bool) -> None:

@@ -1,7 +1,7 @@
 """A result message's observations as reported results, order by order."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from datetime import UTC, tzinfo
 from typing import NamedTuple
 from zlib import crc32
@@ -30,13 +30,12 @@ class Oru(NamedTuple):
     numbers: dict[str, tuple[str, str]]  # each order's placer and filler fields, as they came
 
 
-@dataclass(slots=True)
-class _Order:
+class _Order(NamedTuple):
     request: Segment
     control: Segment | None
-    specimens: list[Segment] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    observations: list[Observation] = field(default_factory=list)
+    specimens: list[Segment]
+    notes: list[str]
+    observations: list[Observation]
 
 
 def read_oru(message: Message, zone: tzinfo = UTC, facility: str = "") -> Oru:
@@ -83,7 +82,7 @@ def _grouped(message: Message) -> tuple[list[str], list[_Order]]:
     patient_notes: list[str] = []
     notes, control = patient_notes, None
     # From version 2.6 an OBX before any order describes the patient, as a pregnancy does.
-    of_patient = _Order(_NO_REQUEST, None)
+    of_patient = _Order(_NO_REQUEST, None, [], [], [])
     for position, segment in _in_order_of_oru(message):
         if segment.name == "OBX":
             notes = []
@@ -91,7 +90,7 @@ def _grouped(message: Message) -> tuple[list[str], list[_Order]]:
         elif segment.name == "ORC":
             control = segment
         elif segment.name == "OBR":
-            orders.append(_Order(segment, control))
+            orders.append(_Order(segment, control, [], [], []))
             notes, control = orders[-1].notes, None
         elif segment.name == "NTE" and re.search(r"\w", note := segment.prose(3)):
             notes.append(note)
@@ -106,9 +105,9 @@ def _grouped(message: Message) -> tuple[list[str], list[_Order]]:
     return patient_notes, [*orders, of_patient] if of_patient.observations else orders
 
 
-def _in_order_of_oru(message: Message) -> list[tuple[int, Segment]]:
+def _in_order_of_oru(message: Message) -> Iterable[tuple[int, Segment]]:
     """The segments with their positions. An OUL has each SPM before its OBRs, and ORC after."""
-    numbered = list(enumerate(message.segments, 2))
+    numbered = enumerate(message.segments, 2)
     if message.kind[0] != "OUL":
         return numbered
     ordered: list[tuple[int, Segment]] = []

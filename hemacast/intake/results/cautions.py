@@ -15,6 +15,7 @@ from hemacast.labs.catalogue import SECOND_LINE
 
 RESULTS_WITHHELD = "results_withheld"
 TRIMESTER_UNCERTAIN = "trimester_uncertain"
+_SECOND_LINE = frozenset(SECOND_LINE)
 _MAX_COMMENTS = 30
 _DOUBTFUL_STATUSES = {
     "preliminary": ("preliminary_results", "Preliminary, and may change"),
@@ -37,7 +38,8 @@ def cautions(
     collected: Span | None,
     needed: Collection[str],
 ) -> list[Notice]:
-    used = {name: one for name, one in used.items() if name in needed or name not in SECOND_LINE}
+    if aside := _SECOND_LINE.intersection(used).difference(needed):
+        used = {name: one for name, one in used.items() if name not in aside}
     # Most results are final, of the panel's own date and in use, and call for no word.
     notable = not collected or [
         one

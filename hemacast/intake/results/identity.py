@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from hemacast.intake.results.memo import Memo
-from hemacast.intake.results.times import read_time
+from hemacast.intake.results.times import read_days
 from hemacast.labs.catalogue import CHOICES
 
 Aliases = Mapping[str, str]  # each name of an authority that has several, and the first of them
@@ -104,8 +104,8 @@ def is_placeholder(value: str) -> bool:
 
 
 def _iso_date(written: str) -> str:
-    born = read_time(written)
+    born = read_days(written)
     if born is None:
         return ""
-    days = (born.end - born.start).days
-    return born.start.date().isoformat()[: 4 if days > 31 else 7 if days else 10]
+    days = (born[1] - born[0]).days
+    return born[0].isoformat()[: 4 if days > 31 else 7 if days else 10]

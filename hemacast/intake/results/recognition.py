@@ -49,7 +49,7 @@ READABLE: dict[str, Quantity | Choice] = {
 MAPPABLE = (*READABLE, "due_date")
 COUNTED_CELLS = (*DIFFERENTIAL, *NEUTROPHIL_KINDS)
 
-_DECIMAL = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?").fullmatch
+_MOST_DIGITS = 15
 _WEEKS_AND_DAYS = re.compile(r"(\d\d?) *(?:w(?:ks?|eeks?)?|\+) *([0-6]) *(?:d(?:ays?)?)?", re.I)
 OTHER_SPECIMEN = re.compile(
     r"urin|\bur[tcn]?\b|\bcsf\b|spinal|marrow|\bmar\b|fluid|\bfld\b|ascit|pleura|synovi|stool"
@@ -112,21 +112,17 @@ _Mapped = tuple[tuple[str | None, str | None] | None, ...]  # each code's local 
 
 
 def recognise(source: Reported, maps: CodeMaps, own: Own = NO_OWN) -> Result:
-    described = (
-        source.codes,
-        source.units,
-        source.specimen_type,
-        _mapped(source, maps) if maps else (),
-    )
+    mapped = _mapped(source, maps) if maps else ()
+    described = source.codes, source.units, source.specimen_type, mapped
     name, units, is_percent, scale, unused = _test(*described, own) if own else _TESTS[described]
     if name is None:
         return Result(source, unused=unused)
     if name == "age" and source.texts == ("-1",):  # from an analyser that was not told the age
         return Result(source, unused=_NO_VALUE)
-    result = Result(source, name, scale and _plain_value(source, scale), "", is_percent)
-    if result.value is None:
-        result.unused = _WITHOUT_VALUE.get(source.status)
-    if result.value is None and result.unused is None:
+    if scale and (value := _plain_value(source, scale)) is not None:
+        return Result(source, name, value, "", is_percent)
+    result = Result(source, name, is_percent=is_percent, unused=_WITHOUT_VALUE.get(source.status))
+    if result.unused is None:
         try:
             _read_value(result, name, own.get(name) or READABLE.get(name), units)
         except InvalidInput as refusal:
@@ -138,9 +134,10 @@ def _plain_value(source: Reported, scale: tuple[float, float, float]) -> float |
     """Of a possible decimal number, as nearly all results are. Any other needs `_read_value`."""
     texts, (factor, least, most) = source.texts, scale
     is_plain = source.is_typed and not source.comparator and source.number is None
-    if not (is_plain and source.status in _WITH_VALUE and texts and _DECIMAL(texts[0])):
+    text = texts[0] if is_plain and texts and source.status in _WITH_VALUE else ""
+    if not (len(text) <= _MOST_DIGITS and text.isascii() and text.replace(".", "", 1).isdigit()):
         return None
-    value = convert(float(texts[0]), factor)
+    value = convert(float(text), factor)
     return value if least <= value <= most else None
 
 

@@ -20,7 +20,7 @@ from hemacast.intake.results.recognition import (
     recognise,
 )
 from hemacast.intake.results.reported import Report
-from hemacast.intake.results.times import Span, age_at, read_time
+from hemacast.intake.results.times import Span, age_at, read_days
 from hemacast.intake.results.window import TOO_FAR_APART, less_outgrown, within_window
 from hemacast.labs.analyte import NO_OWN, Own
 from hemacast.labs.catalogue import ANALYTES, CHOICES, DIFFERENTIAL, MALE, QUANTITIES, SECOND_LINE
@@ -33,6 +33,7 @@ from hemacast.labs.values import to_standard
 EARLIER_CRITICAL = "earlier_critical_value"
 _AGE_DECIDES_UNDER = 18
 _FIRST_LINE = frozenset(ANALYTES).difference(SECOND_LINE)
+_ONLY_SOURCES = frozenset({*PREGNANCY_SOURCES, *NEUTROPHIL_KINDS})
 _MAX_LABEL = 60
 _STRAY_CRITICAL = Cause(
     "critical_result_apart",
@@ -94,7 +95,7 @@ def reconcile(
     needed: Collection[str] = ANALYTES,
     dated_by: Collection[str] = _FIRST_LINE,
     limits: Limits = GENERAL_LIMITS,
-    recognised: Iterable[Result] = (),
+    recognised: Sequence[Result] = (),
     own: Own = NO_OWN,
 ) -> Reconciled:
     """Make one panel of a report, and of any further results that are `recognised` already.
@@ -103,30 +104,52 @@ def reconcile(
     a second-line test outside `dated_by`: the blood count is still worth an answer without it.
     """
     needed, dated_by, vital = _scope(frozenset(needed), frozenset(dated_by))
-    results = [recognise(source, maps, own) for source in report.results]
-    results += map(Result.copy, recognised)  # Each learns here why it is not used.
-    reconciled = Reconciled(
-        Panel({}, patient_id=report.patient_id, own=own), results, report.identity, limits=limits
-    )
-    given = [result for result in results if result.value is not None or result.unreadable]
-    reconciled.collected = _date_of(given, dated_by)
-    given = less_outgrown(given, report.birth_date, reconciled.collected)
-    by_name, apart = within_window(given, reconciled.collected)
+    read = [recognise(source, maps, own) for source in report.results]
+    panel = Panel({}, patient_id=report.patient_id, own=own)
+    reconciled = Reconciled(panel, [*read, *recognised], report.identity, limits=limits)
+    by_name: dict[str, list[Result]] = {}
+    apart: list[Result] = []
+    if uncontested := _uncontested(reconciled.results):
+        reconciled.collected = reconciled.results[0].source.collected
+    else:
+        reconciled.results = [*read, *map(Result.copy, recognised)]  # to learn why each is not used
+        by_name, apart = _in_window(reconciled, report.birth_date, dated_by)
     pregnancy = {name: by_name.pop(name) for name in PREGNANCY_SOURCES if name in by_name}
-    unreadable = _take_values(reconciled, latest_of_each(by_name))
+    unreadable = _take_values(reconciled, uncontested or latest_of_each(by_name))
     moment = (
         reconciled.collected.start if reconciled.collected else report.written or datetime.now(UTC)
     )
     unreadable |= _add_patient(reconciled, report, moment, pregnancy)
     if unreadable:
         _note_unreadable(reconciled, unreadable, needed, vital)
-    _find_stray_critical(reconciled, by_name, apart)
+    if not uncontested:
+        _find_stray_critical(reconciled, by_name, apart)
+        panel.unread = _unread(reconciled.results)
     _check(reconciled, unreadable)
-    reconciled.panel.warnings += cautions(
-        report, results, reconciled.used, reconciled.collected, needed
+    panel.warnings += cautions(
+        report, reconciled.results, reconciled.used, reconciled.collected, needed
     )
-    reconciled.panel.unread = _unread(results)
     return reconciled
+
+
+def _uncontested(results: Sequence[Result]) -> dict[str, Result] | None:
+    """By name, if each is the one value of an input and all are of one collection, as is usual."""
+    chosen: dict[str, Result] = {}
+    collected = results[0].source.collected if results else None
+    for one in results:
+        if not one.name or one.value is None or one.is_percent or one.source.collected != collected:
+            return None
+        chosen[one.name] = one
+    return chosen if len(chosen) == len(results) and _ONLY_SOURCES.isdisjoint(chosen) else None
+
+
+def _in_window(
+    reconciled: Reconciled, birth_date: str, dated_by: Collection[str]
+) -> tuple[dict[str, list[Result]], list[Result]]:
+    """Date the panel. Gives what `within_window` does."""
+    given = [one for one in reconciled.results if one.value is not None or one.unreadable]
+    reconciled.collected = collected = _date_of(given, dated_by)
+    return within_window(less_outgrown(given, birth_date, collected), collected)
 
 
 def _note_unreadable(
@@ -145,8 +168,6 @@ def _note_unreadable(
 def _unread(results: Iterable[Result]) -> list[str]:
     """The tests that were sent with a value and are no input, by their names or codes."""
     sent = [one.source for one in results if not one.name and one.source.codes and not is_flag(one)]
-    if not sent:
-        return []
     valued = (one for one in sent if one.number is not None or any(one.texts))
     return list(dict.fromkeys((one.label or one.codes[0].code)[:_MAX_LABEL] for one in valued))
 
@@ -203,10 +224,10 @@ def _add_patient(
 
 
 def _age(reconciled: Reconciled, birth_date: str, moment: datetime) -> float:
-    born = read_time(birth_date)
+    born = read_days(birth_date)
     if born is None:
         raise InvalidInput("malformed_birth_date", "The birth date cannot be read.", "age")
-    oldest, youngest = age_at(born.start, moment), age_at(born.end, moment)
+    oldest, youngest = age_at(born[0], moment), age_at(born[1], moment)
     if oldest != youngest:
         if youngest < _AGE_DECIDES_UNDER:
             message = "The birth date is incomplete, and a child's age must be exact."

@@ -1,7 +1,7 @@
 """Times as FHIR and HL7 v2 write them: to the year, the month, the day or the instant."""
 
 import re
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ _WRITTEN = re.compile(
     r"(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.\d{1,9})?)?)?)?)?)?(Z|[+-]\d\d:?[0-5]\d)?",
     re.ASCII,
 )
+_ONE_DAY = re.compile(r"(?:18|19|2[01])[0-9]{2}(-?)[0-9]{2}\1[0-9]{2}").fullmatch
 _NO_TIME, _DAY = timedelta(), timedelta(days=1)
 _LONGEST = 40
 _SECOND = timedelta(seconds=1)
@@ -58,13 +59,24 @@ def _as_written(text: str) -> Span | None:
     return Span(start, start + width - _SECOND)
 
 
+def read_days(text: str) -> tuple[date, date] | None:
+    """The first and last day that a written time can mean, as for a birth."""
+    if _ONE_DAY(text):
+        try:
+            return (day := date.fromisoformat(text)), day
+        except ValueError:
+            return None
+    span = read_time(text)
+    return span and (span.start.date(), span.end.date())
+
+
 def read_past_time(text: str, zone: tzinfo = UTC) -> Span | None:
     """A time in the future is a mistake, and would outrank every true one."""
     span = read_time(text, zone)
     return span if span and span.start < datetime.now(UTC) + _CLOCK_SKEW else None
 
 
-def age_at(born: datetime, moment: datetime) -> float:
+def age_at(born: date, moment: datetime) -> float:
     """Completed years, as cohorts record them; below two years, completed months."""
     months = 12 * (moment.year - born.year) + moment.month - born.month
     # Who was born on a 31st completes a shorter month on its last day.

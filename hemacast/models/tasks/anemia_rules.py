@@ -45,7 +45,8 @@ def find_anemia(panel: Panel, limits: Limits) -> RuleFindings:
     who, cutoff = who_anemia.status_of(cases, limits.altitude)
     sizes = {red_cells.morphology(case) for case in cases if "mcv" in case}
     size = sizes.pop() if len(sizes) == 1 else None
-    indices, is_polycythemic, suggests_trait = list[RedCellIndex](), False, False
+    indices: list[RedCellIndex] = []
+    is_polycythemic = suggests_trait = False
     if size == "microcytic":
         indices, no_stores = red_cells.microcytic_indices(values), limits.workup["no_stores"]
         lacks_iron = all(case.get("ferritin", math.inf) < no_stores for case in cases)

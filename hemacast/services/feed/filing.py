@@ -88,7 +88,8 @@ class Filing:
         self, admitted: Sequence[_Admitted], stored: dict[str, list[OrderReport]]
     ) -> list[tuple[OrderReport, PatientRecord]]:
         """Those that are no resend. They are added to `stored` too."""
-        added, listed = [], list[tuple[Held, PatientRecord | None]]()
+        added = []
+        listed: list[tuple[Held, PatientRecord | None]] = []
         for record, entry, digest, held in admitted:
             new = entry.reports
             if known := reports_of(self._register.patient_of(record), stored):

@@ -28,7 +28,8 @@ _TRIES = 3
 
 
 def needs_parts(content: FeedMessage) -> bool:
-    reports, diagnoses = list[OrderReport](), 0
+    reports: list[OrderReport] = []
+    diagnoses = 0
     for entry in content.entries:
         reports += entry.reports + entry.asides
         diagnoses += len(entry.diagnoses)

@@ -44,6 +44,7 @@ from hemacast.store.standing import Source, Standing
 from hemacast.store.tasks import every_task
 
 FEED = Caller("feed", "feed", "client")
+_NO_NAMES: frozenset[str] = frozenset()
 _field_of = attrgetter("field")
 _INCOMPLETE = ("missing_input", "too_many_missing")
 _HELD = (
@@ -77,6 +78,10 @@ class Touched(NamedTuple):
     patient: Patient
     reports: Sequence[OrderReport]  # all of theirs
     new: Sequence[OrderReport] | None = None  # those that changed; None if anything may have
+
+
+# A patient's episodes for a task, newest first, and the assessments that stand for that time.
+_Review = tuple[Task, Reach, Patient, list[Episode], list[Standing]]
 
 
 class _Due(NamedTuple):
@@ -120,7 +125,11 @@ class Reassessor:
         theirs: dict[str, list[Standing]] = defaultdict(list)
         for one in stands:
             theirs[patient_of[one.record_id]].append(one)
-        compared = [pair for one in touched for pair in self._compared(one, theirs[one.patient.id])]
+        # Each step runs over all the patients, while its code is in the processor's cache.
+        reviews = [
+            review for one in touched for review in self._reviews(one, theirs[one.patient.id])
+        ]
+        compared = list(map(self._compared, reviews))
         rows = self._assessed([due for _, new in compared for due in new])
         changes: list[Change] = []
         for old, new in compared:
@@ -128,25 +137,20 @@ class Reassessor:
             changes += paired(old, wanted) if old else [(None, one) for one in wanted]
         return changes
 
-    def _compared(
-        self, touched: Touched, stands: Sequence[Standing]
-    ) -> Iterator[tuple[list[Standing], list[_Due]]]:
-        """For each task, what stands and should not, with what should stand and does not."""
+    def _reviews(self, touched: Touched, stands: Sequence[Standing]) -> Iterator[_Review]:
+        """One for each task that the changed results may bear on."""
         patient, reports, new = touched
         draws = draws_of(reports, patient.record_ids, self.maps)
         # A late report may change which of its order's reports make up which draw.
         changed = draws if new is None else [draw for draw in draws if _bears_on(draw, new)]
-        names = frozenset[str]().union(*[draw.names for draw in changed])
+        names = _NO_NAMES.union(*[draw.names for draw in changed])
         enrolments = patient.enrolments
         for task, reach, watched, needs_enrolment in self._watches:
             old = [one for one in stands if one.task == task.name] if stands else []
             if needs_enrolment and not old and task.name not in enrolments:
                 continue
-            if (
-                task.definition
-                and task.name in enrolments
-                and (version := self._reader(task).version)
-            ):
+            is_own = task.definition and task.name in enrolments
+            if is_own and (version := self._reader(task).version):
                 task, reach, watched, _ = _watch(version.task, self._limits)
             if new is not None and names.isdisjoint(watched):
                 continue
@@ -158,14 +162,18 @@ class Reassessor:
                 if since and old:
                     first = min([since, *(episode.at for episode in found)])
                     old = [one for one in old if one.collected_at >= first]
-            due = [one for e in reversed(found) if (one := self._due(task, reach, patient, e))]
-            if not old:
-                yield old, due
-                continue
-            kept = {one.inputs_digest: one for one in old}
-            unchanged = {kept[one.digest].id for one in due if one.digest in kept}
-            stale = [one for one in old if one.id not in unchanged]
-            yield stale, [one for one in due if one.digest not in kept]
+            yield task, reach, patient, found, old
+
+    def _compared(self, review: _Review) -> tuple[list[Standing], list[_Due]]:
+        """What stands and should not, with what should stand and does not."""
+        task, reach, patient, found, old = review
+        due = [one for e in reversed(found) if (one := self._due(task, reach, patient, e))]
+        if not old:
+            return old, due
+        kept = {one.inputs_digest: one for one in old}
+        unchanged = {kept[one.digest].id for one in due if one.digest in kept}
+        stale = [one for one in old if one.id not in unchanged]
+        return stale, [one for one in due if one.digest not in kept]
 
     @cached_property
     def _watches(self) -> list[_Watch]:

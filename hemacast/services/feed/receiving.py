@@ -1,5 +1,6 @@
 """Taking the feed's messages. Each group of them is stored and assessed in one commit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -83,7 +84,9 @@ def receive(site: Site, deliveries: Sequence[Delivery]) -> list[Received]:
 
 
 def _receive_together(site: Site, deliveries: Sequence[Delivery]) -> list[Received]:
-    counts, small, large = tallies.Counts(), list[Arrival](), list[Arrival]()
+    counts: tallies.Counts = Counter()
+    small: list[Arrival] = []
+    large: list[Arrival] = []
     with site.database.read() as connection:
         maps = code_maps.all_maps(connection)
         # Each step runs over the whole group, while its code is in the processor's cache.
