@@ -78,7 +78,11 @@ def erasure(site: Site, server) -> None:
         "Slowest prediction, ms": round(1000 * max(seconds for _, seconds in replies)),
         "An erased id is in a file": found,
     }
-    print_table("Erasure at 200,000", ["", "Figure"], [[k, str(v)] for k, v in figures.items()])
+    print_table(
+        "Erasure with 200,000 predictions",
+        ["", "Figure"],
+        [[k, str(v)] for k, v in figures.items()],
+    )
 
 
 def lookups(site: Site, server, port: int) -> None:
@@ -109,7 +113,7 @@ def lookups(site: Site, server, port: int) -> None:
         "With a task, one used 300 times": order("/hl7v2?task=anemia-type", "REUSED"),
     }
     rows = [[name, _median_ms(action)] for name, action in actions.items()]
-    print_table("A million predictions", ["Request", "Median ms"], rows)
+    print_table("With 500,000 predictions, for 125,000 patients", ["Request", "Median ms"], rows)
 
 
 def at_scale() -> None:
@@ -119,5 +123,5 @@ def at_scale() -> None:
         first = predict(site.http(server), "FIRST").json()["id"]
         store_copies(site, first, 200_000)
         erasure(site, server)
-        store_copies(site, first, 800_000)
+        store_copies(site, first, 300_000)
         lookups(site, server, port)

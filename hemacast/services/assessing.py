@@ -1,6 +1,7 @@
 """Assessing patients. Every way in calls one of these functions."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hemacast.callers import Caller
@@ -37,17 +38,22 @@ class ReportReader(NamedTuple):
 
     def read(self, report: Report, recognised: Sequence[Result] = ()) -> Reconciled:
         used = self.version.model.inputs if self.version else self.task.inputs
-        # An input that the model leaves out still matters: it may hold a critical value.
-        needed = {*self.task.inputs, *self.task.context}
+        needed, dated_by = _names_read(self.task, used)
         return reconcile(
             report,
             self.maps,
             needed,
-            {*used, *self.task.required},
+            dated_by,
             self.limits,
             recognised,
             self.task.own,
         )
+
+
+@lru_cache(256)
+def _names_read(task: Task, used: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
+    # An input that the model leaves out still matters: it may hold a critical value.
+    return frozenset({*task.inputs, *task.context}), frozenset({*used, *task.required})
 
 
 def report_reader(site: Site, task: Task) -> ReportReader:

@@ -124,7 +124,7 @@ def reconcile(
         _note_unreadable(reconciled, unreadable, needed, vital)
     if not uncontested:
         _find_stray_critical(reconciled, by_name, apart)
-        panel.unread = _unread(reconciled.results)
+    panel.unread = [] if uncontested else _unread(reconciled.results)
     _check(reconciled, unreadable)
     panel.warnings += cautions(
         report, reconciled.results, reconciled.used, reconciled.collected, needed

@@ -36,6 +36,7 @@ class Filing:
         self._admissions = Admissions(connection, entries)
         self._register = self._admissions.register
         self.records: list[PatientRecord] = []  # those that the messages were filed under
+        self.stored: dict[str, list[OrderReport]] = {}  # their patients' reports, by record
 
     def file(self, known: Mapping[str, OrderReport] | None = None) -> list[Touched]:
         """Gives the patients to reassess. Reports that are `known`, by id, are not read again."""
@@ -45,7 +46,7 @@ class Filing:
         self.records = [record for record, *_ in admitted]
         named = register.patients_of([*self.records, *self._admissions.altered])
         stored = order_reports.reports_of(connection, [r for p in named for r in p.records], known)
-        added = self._add_reports(admitted, stored)
+        self.stored, added = stored, self._add_reports(admitted, stored)
         refiled = order_reports.settle_refiling(connection, [report for report, _ in added])
         whole = register.patients_of([*self._admissions.altered, *map(register.record, refiled)])
         if refiled:

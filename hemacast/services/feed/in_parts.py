@@ -48,12 +48,11 @@ def take_in_parts(site: Site, arrival: Arrival) -> None:
         with site.database.write() as connection:
             patients.lock_patients(connection)
             filing = Filing(connection, [part])
-            touched = filing.file(known)
             # Such as after a merge, which a resend would not show again.
-            altered = [one for one in touched if one.new is None]
+            altered = [one for one in filing.file(known) if one.new is None]
             counts = Reassessor(site, connection).reassess(altered)
         metrics.count_answers(counts)
-        known |= {report.id: report for one in touched for report in one.reports}
+        known |= {report.id: report for reports in filing.stored.values() for report in reports}
         records.update(record.id for record in filing.records)
     for record_id in records:
         _assess(site, record_id, arrival.content.digest)
