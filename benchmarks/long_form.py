@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,7 @@ def main(rows: int) -> None:
     with throwaway_site() as site, ThreadPoolExecutor(1) as sender:
         server = site.serve()
         paths = write_extract(site.folder, rows)
-        files = [("file", (path.name, path.read_bytes())) for path in paths]
+        files = [("file", (path.name, BytesIO(path.read_bytes()))) for path in paths]
         form = {"data": {"task": SURVIVAL}, "files": files, "timeout": 900}
         upload = sender.submit(site.http(server).post, "/v1/cohorts", **form)
         peak = _peak_memory(server, upload)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from io import BytesIO
 
 import httpx
 import orjson
@@ -80,7 +81,8 @@ class Operations:
             self._post(f"{PREDICT}/batch", content=orjson.dumps(self._new_patients()))
 
     def _upload(self, table: bytes) -> dict:
-        return upload(self._http, SURVIVAL, table).raise_for_status().json()
+        # Given bytes, httpx would copy what is left of them after each send.
+        return upload(self._http, SURVIVAL, BytesIO(table)).raise_for_status().json()
 
     def _largest_cohort(self) -> str:
         stored = (one for one in self._http.get("/v1/cohorts").json() if one["rows"] == MAX_ROWS)
@@ -126,7 +128,7 @@ class Operations:
 
     def spreadsheet(self) -> Work:
         """Scoring a spreadsheet of 500,000 rows in the console"""
-        files = {"file": ("patients.csv", inputs.cohort_table(MAX_ROWS))}
+        files = {"file": ("patients.csv", BytesIO(inputs.cohort_table(MAX_ROWS)))}
         form = signed_in(self._site, self._http) | {"step": "score"}
 
         def score() -> None:

@@ -17,7 +17,7 @@ import cloudpickle  # type: ignore[import-untyped]
 
 from hemacast.errors import InvalidInput, Refusal, TooLarge
 from hemacast.logs import capture_library_logs, log_failure
-from hemacast.services.children import Child, child_process
+from hemacast.services.children import Child, child_process, prepare
 
 _T = TypeVar("_T")
 
@@ -37,6 +37,11 @@ _NO_TIME_CODES = (-signal.SIGXCPU, -signal.SIGALRM)
 class ChildFailed(Exception):
     def __init__(self, exit_code: int) -> None:
         self.exit_code = exit_code
+
+
+def prepare_readers() -> None:
+    """Spares the first `read_isolated` its wait for the readers' imports."""
+    prepare(__name__, TABLE_READERS)
 
 
 def read_isolated(

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from hemacast.errors import Conflict, InvalidInput, NotFound
 from hemacast.migrations import REVISION_TABLE
-from hemacast.store import audit, tables
+from hemacast.store import audit, direct, tables
 from hemacast.store.database import Database, lock
 from hemacast.store.presence import require_sole_use
 from hemacast.store.schema import migrate, stored_revision
@@ -19,7 +19,7 @@ from hemacast.store.sqlite import driver
 from hemacast.store.tables.columns import UtcTime
 
 _ROWS_AT_ONCE = 200
-_BYTES_AT_ONCE = 2**24
+_BYTES_AT_ONCE = 2**22
 
 
 def copy_to_file(database: Database, path: Path, scratch_folder: Path) -> None:
@@ -78,6 +78,8 @@ def _move(source: BinaryIO, path: Path) -> None:
             source.seek(start)
             target.seek(start)
             target.write(source.read())
+            target.flush()
+            os.fsync(target.fileno())  # One sync of it all would hold up the database's commits.
             source.truncate(start)
 
 
@@ -139,10 +141,22 @@ def _own_tables() -> list[str]:
 
 
 def _copy(schema: sa.MetaData, source: sa.Connection, target: sa.Connection) -> None:
+    is_alike = source.dialect.name == target.dialect.name
     for table in schema.sorted_tables:
-        rows = source.execute(table.select().execution_options(yield_per=_ROWS_AT_ONCE))
-        for page in rows.mappings().partitions():
-            target.execute(table.insert(), [dict(row) for row in page])
+        (_copy_as_stored if is_alike else _convert)(table, source, target)
+
+
+def _copy_as_stored(table: sa.Table, source: sa.Connection, target: sa.Connection) -> None:
+    columns = list(map(source.dialect.identifier_preparer.quote, table.c.keys()))
+    rows = source.exec_driver_sql(f"SELECT {', '.join(columns)} FROM {table.name}")
+    for page in rows.partitions(_ROWS_AT_ONCE):
+        direct.execute(target, direct.insert_sql(table, columns), list(map(tuple, page)))
+
+
+def _convert(table: sa.Table, source: sa.Connection, target: sa.Connection) -> None:
+    rows = source.execute(table.select().execution_options(yield_per=_ROWS_AT_ONCE))
+    for page in rows.mappings().partitions():
+        target.execute(table.insert(), [dict(row) for row in page])
 
 
 def _holds_data(connection: sa.Connection) -> bool:

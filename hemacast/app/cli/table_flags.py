@@ -11,7 +11,16 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+class _Table(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from hemacast.services.isolation import prepare_readers
+
+        prepare_readers()  # They import on another core while the command does.
+        return super().convert(value, param, ctx)
+
+
+TABLE = _Table(exists=True, dir_okay=False, path_type=Path)
 
 
 def pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], Command]:
