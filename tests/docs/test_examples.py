@@ -52,6 +52,7 @@ def test_the_demo_answers_the_readme_and_ctrl_c_leaves_nothing_running(shell):
     assert json.loads(shell.run(printed))["result"] == "iron_deficiency"
     check_output(ASK_DEMO, shell.run(ASK_DEMO.text))
 
+    wait_for(lambda: "Training is finished." in server.output(), 240)
     url, key = shell.with_free_ports("http://127.0.0.1:8000"), shell.env["KEY"]
     with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}) as http:
         for task in all_tasks().values():
@@ -71,7 +72,12 @@ def test_the_demo_answers_the_readme_and_ctrl_c_leaves_nothing_running(shell):
     assert len(server.output().splitlines()) < 20
 
 
-def test_each_way_of_installing_gives_the_command(shell):
+def files_under(package):
+    files = [one for one in package.rglob("*") if one.is_file() and "__pycache__" not in one.parts]
+    return {file.relative_to(package): file.read_bytes() for file in files}
+
+
+def test_each_way_of_installing_gives_the_whole_package(shell):
     """Without the dependencies, which tests/packaging adds to run what was installed."""
     clone(shell.folder)
     shell.env |= {"PIP_FORCE_REINSTALL": "1", "PYTHONPATH": ""}
@@ -82,7 +88,9 @@ def test_each_way_of_installing_gives_the_command(shell):
     assert len(ways) == 3
     for way in ways:
         shell.run(way)
-        assert command.exists()
+        (package,) = shell.home.glob("hemacast-env/lib/*/site-packages/hemacast")
+        assert files_under(package) == files_under(shell.folder / "hemacast")
+        shutil.rmtree(package)
         command.unlink()
 
 

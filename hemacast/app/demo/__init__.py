@@ -39,15 +39,15 @@ def _prepare(site: Site, url: str, stopping: threading.Event) -> None:
         if job.created_by == _ACTOR and job.is_unfinished:
             with suppress(Conflict):
                 jobs.cancel(site, job.id, _ACTOR)
+    _admit_patients(site)
+    print(_welcome(site, url), flush=True)  # The starters answer already.
     waiting = [_submit(site, task) for task in all_tasks().values() if _needs_model(site, task)]
     if waiting:
-        print("Training synthetic models for the tasks that have no starter ...", flush=True)
-    while not stopping.wait(0.3):
+        print("\nMeanwhile, the tasks that have no starter get synthetic models:", flush=True)
+    while waiting and not stopping.wait(0.3):
         waiting = [job_id for job_id in waiting if not _activate_when_done(site, job_id)]
         if not waiting:
-            _admit_patients(site)
-            print(_welcome(site, url), flush=True)
-            return
+            print("Training is finished.", flush=True)
 
 
 def _admit_patients(site: Site) -> None:
@@ -87,7 +87,7 @@ def _welcome(site: Site, url: str) -> str:
     link = access.create_link(site, holder)
     hours = access.LINK_LIFETIME / timedelta(hours=1)
     panel = json.dumps(_SHOWN_PANEL)
-    return f"""
+    return f"""\
 The demo is ready. Its patients and some of its models are synthetic: it is not for patient care.
 
   Console:      {url}/sign-in/{link}
