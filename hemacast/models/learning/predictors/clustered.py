@@ -22,7 +22,8 @@ class Routing:
     margin: float
 
     def nearest(self, z: Floats) -> Ints:
-        nearest: Ints = squared_distances(z, self.nodes).argmin(axis=1)
+        # A row's own length is in its distance to every node, so it is left out.
+        nearest: Ints = (np.vecdot(self.nodes, self.nodes) / 2 - z @ self.nodes.T).argmin(axis=1)
         return nearest
 
     def shares(self, z: Floats) -> Floats:
