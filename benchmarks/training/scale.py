@@ -23,16 +23,17 @@ def _train(site: Site, cohort) -> list[str]:
     process = subprocess.Popen([*HEMACAST, "train", SURVIVAL, cohort], env=site.env, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return [f"{time.perf_counter() - started:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
+    times = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    return [*(f"{spent:.1f}" for spent in times), f"{usage.ru_maxrss / 1024:.0f}"]
 
 
-def _five_times(cohort, copy) -> None:
-    """Five copies with the blood values jittered by 1%, so that no two rows are the same."""
+def _three_times(cohort, copy) -> None:
+    """Three copies with the blood values jittered by 1%, so that no two rows are the same."""
     header, *rows = [line.split(",") for line in cohort.read_text().splitlines()]
-    noise = iter(np.random.default_rng(0).normal(1, 0.01, 5 * len(rows) * 12).tolist())
+    noise = iter(np.random.default_rng(0).normal(1, 0.01, 3 * len(rows) * 12).tolist())
     jittered = [
         [cell and f"{float(cell) * next(noise):.4g}" for cell in row[:12]] + row[12:]
-        for row in rows * 5
+        for row in rows * 3
     ]
     copy.write_text("\n".join(map(",".join, [header, *jittered])))
 
@@ -40,11 +41,12 @@ def _five_times(cohort, copy) -> None:
 def training() -> None:
     with throwaway_site() as site:
         adults, large = cohort_path("survival-nhanes-adults.csv"), site.folder / "large.csv"
-        _five_times(adults, large)
+        _three_times(adults, large)
         files = {"1,478": cohort_path("survival-nhanes-cancer.csv"), "17,586": adults}
         _train(site, files["1,478"])  # Compiles the numba functions.
-        rows = ([size, *_train(site, file)] for size, file in (files | {"87,930": large}).items())
-        print_table("hemacast train, with evaluation and card", ["Rows", "Seconds", "MB"], rows)
+        rows = ([size, *_train(site, file)] for size, file in (files | {"52,758": large}).items())
+        header = ["Rows", "Seconds", "CPU seconds", "MB"]
+        print_table("hemacast train, with evaluation and card", header, rows)
 
 
 def workers() -> None:
