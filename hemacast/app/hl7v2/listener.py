@@ -5,6 +5,8 @@ import ipaddress
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from time import monotonic
+from typing import Any
 
 from hemacast.app.hl7v2 import replies
 from hemacast.app.hl7v2.mllp import framed, read_frame
@@ -23,6 +25,7 @@ class Listener:
     def __init__(self, feed: Feed, settings: Settings) -> None:
         self._feed, self._settings, self._tls = feed, settings, listening_context(settings)
         self._conversations: set[asyncio.Task[None]] = set()
+        self._idle_since: dict[asyncio.Task[Any] | None, float] = {}
 
     @asynccontextmanager
     async def listening(self, bound: socket.socket) -> AsyncIterator[None]:
@@ -33,13 +36,24 @@ class Listener:
             ssl=self._tls,
             ssl_handshake_timeout=_HANDSHAKE_SECONDS if self._tls else None,
         )
+        watching = asyncio.create_task(self._close_idle())
         try:
             yield
         finally:
             server.close()
-            for conversation in self._conversations:
-                conversation.cancel()  # A message that is not acknowledged will be sent again.
-            await asyncio.gather(*self._conversations, return_exceptions=True)
+            tasks = [watching, *self._conversations]
+            for task in tasks:
+                task.cancel()  # A message that is not acknowledged will be sent again.
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _close_idle(self) -> None:
+        """One watch for all, which costs less than a timer for each message."""
+        limit = self._settings.mllp_idle_seconds
+        while True:
+            await asyncio.sleep(min(limit / 10, 1))
+            for conversation, since in list(self._idle_since.items()):
+                if conversation and monotonic() - since > limit:
+                    conversation.cancel()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         peer = (writer.get_extra_info("peername") or ["0.0.0.0"])[0]
@@ -63,27 +77,25 @@ class Listener:
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, peer: str
     ) -> None:
         """One message at a time, so that a connection's messages are stored in its order."""
+        conversation = asyncio.current_task()
         try:
-            with suppress(OSError):  # which includes running out of time
-                while body := await self._next_message(reader, writer, peer):
+            with suppress(OSError):
+                while True:
+                    self._idle_since[conversation] = monotonic()
+                    await writer.drain()
+                    while (body := await read_frame(reader)) == b"":  # an engine's keep-alive
+                        pass
+                    if body is None:
+                        return
+                    del self._idle_since[conversation]
                     writer.write(_frames(await self._received(body, peer)))
-        finally:
-            writer.close()
-
-    async def _next_message(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, peer: str
-    ) -> bytes | None:
-        try:
-            async with asyncio.timeout(self._settings.mllp_idle_seconds):
-                await writer.drain()
-                while (body := await read_frame(reader)) == b"":  # an engine's keep-alive
-                    pass
-                return body
         except Refusal as refusal:
             log_event("mllp_refused", "warning", peer=peer, reason=refusal.code)
             start = await reader.read(MAX_HEADER) if isinstance(refusal, TooLarge) else b""
             writer.write(_frames(Received(header_of(start), refusal)))
-            return None
+        finally:
+            self._idle_since.pop(conversation, None)
+            writer.close()
 
     async def _received(self, body: bytes, peer: str) -> Received:
         try:

@@ -220,9 +220,11 @@ def _gathered(
     lacking = set(names).difference(*(draw.given for draw in used))
     lacking.update(names.intersection(PREGNANCY_SOURCES))  # which are weighed all together
     for draw in others:
+        if draw.names.isdisjoint(lacking):  # Its results are then never parsed.
+            continue
         gap = abs(draw.collected.start - at)
         wanted = {name for name in draw.names & lacking if gap <= window_of(name)}
-        if own and "hemoglobin" not in lacking and draw.has("hemoglobin"):
+        if wanted and own and "hemoglobin" not in lacking and draw.has("hemoglobin"):
             wanted -= _MOVE_WITH_HEMOGLOBIN
         if wanted and (found := wanted & draw.given):
             used.append(draw)

@@ -19,7 +19,7 @@ from hemacast.intake.results.pregnancy_codes import pregnancy_results
 from hemacast.intake.results.recognition import CodeMaps, Result, recognise
 from hemacast.intake.results.reported import Reported
 from hemacast.intake.results.revisions import Timing, timing_among
-from hemacast.intake.results.times import Span, read_past_time
+from hemacast.intake.results.times import Span, read_past_time, read_stamp
 
 _UPDATING = ("A08", "A31")
 _MERGING = ("A40", "A34", "A47")  # the last is a change of identifier
@@ -57,9 +57,8 @@ def digest_of(message: Message) -> str:
 
 def read_feed_message(message: Message, maps: CodeMaps, zone: tzinfo) -> FeedMessage:
     kind, event = message.kind
-    stamp = read_past_time(message.header.first(7), zone)
-    read = FeedMessage(digest_of(message), stamp.start if stamp else now(), [])
-    zone = (stamp and stamp.start.tzinfo) or zone
+    written, zone = read_stamp(message.header.first(7), zone)
+    read = FeedMessage(digest_of(message), written or now(), [])
     if kind == "ADT":
         event = event or next((s.first(1) for s in message.segments if s.name == "EVN"), "")
         entries = _of_adt(message, event, read, maps, zone)

@@ -13,7 +13,7 @@ from hemacast.intake.hl7v2.observations import Observation, read_observations
 from hemacast.intake.hl7v2.patient import only_patient, read_identity
 from hemacast.intake.results.memo import Memo
 from hemacast.intake.results.reported import MAX_TEXT, Report, Reported, Status
-from hemacast.intake.results.times import Span, read_past_time
+from hemacast.intake.results.times import Span, read_past_time, read_stamp
 
 RESULT_MESSAGES = (("ORU", "R01"), ("ORU", ""), ("ORU", "R30"), ("OUL", "R22"))
 MAX_ORDERS = 500
@@ -42,9 +42,8 @@ def read_oru(message: Message, zone: tzinfo = UTC, facility: str = "") -> Oru:
     """`zone` is for a message that states none, and `facility` for an identifier's authority."""
     if message.kind not in RESULT_MESSAGES:
         raise InvalidInput("unsupported_message", "Only ORU^R01, ORU^R30 and OUL^R22 hold results.")
-    written = read_past_time(message.header.first(7), zone)
-    zone = (written and written.start.tzinfo) or zone
-    report = Report(written=written.start if written else None)
+    written, zone = read_stamp(message.header.first(7), zone)
+    report = Report(written=written)
     if patient := only_patient(message):
         report.identity = read_identity(patient, facility)
         named = report.identity.identifiers

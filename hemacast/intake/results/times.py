@@ -1,7 +1,7 @@
 """Times as FHIR and HL7 v2 write them: to the year, the month, the day or the instant."""
 
 import re
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ _WRITTEN = re.compile(
     r"(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.\d{1,9})?)?)?)?)?)?(Z|[+-]\d\d:?[0-5]\d)?",
     re.ASCII,
 )
+_TO_THE_SECOND = re.compile(r"(?:18|19|2[01])[0-9]{12}(?:[+-][0-9]{2}[0-5][0-9])?").fullmatch
 _ONE_DAY = re.compile(r"(?:18|19|2[01])[0-9]{2}(-?)[0-9]{2}\1[0-9]{2}").fullmatch
 _NO_TIME, _DAY = timedelta(), timedelta(days=1)
 _LONGEST = 40
@@ -38,25 +39,41 @@ def read_time(text: str, zone: tzinfo = UTC) -> Span | None:
     if written is None or written.start.tzinfo:
         return written
     start, end = written
-    first = datetime.combine(start, start.time(), zone)
-    return Span(first, first if end is start else datetime.combine(end, end.time(), zone))
+    if end is not start:
+        return Span(start.replace(tzinfo=zone), end.replace(tzinfo=zone))
+    # With the zone itself, each comparison would work out its rules for summer time again.
+    instant = datetime.combine(start, start.time(), timezone(zone.utcoffset(start) or _NO_TIME))
+    return Span(instant, instant)
+
+
+def read_stamp(text: str, zone: tzinfo) -> tuple[datetime | None, tzinfo]:
+    """When a message was written, and the zone for its other times: the offset stated, if any."""
+    span = read_past_time(text, zone)
+    written = span and _as_written(text)
+    return span and span.start, (written and written.start.tzinfo) or zone
 
 
 @lru_cache(256)  # A message repeats its few times.
 def _as_written(text: str) -> Span | None:
+    if _TO_THE_SECOND(text):  # as HL7 v2 nearly always has it
+        return _instant(f"{text[:8]}T{text[8:]}")
     written = _WRITTEN.fullmatch(text)
     if not written:
         return None
     year, month, day, hour, minute, second, offset = written.groups("")
-    time = f"{hour or '00'}{minute or '00'}{second}{offset}"
+    clock = f"{hour or '00'}{minute or '00'}{second}{offset}"
+    first = _instant(f"{year}{month or '01'}{day or '01'}T{clock}")
+    if hour or not first:
+        return first
+    width = _DAY if day else relativedelta(months=1 if month else 12)
+    return Span(first.start, first.start + width - _SECOND)
+
+
+def _instant(iso: str) -> Span | None:
     try:
-        start = datetime.fromisoformat(f"{year}{month or '01'}{day or '01'}T{time}")
+        return Span(time := datetime.fromisoformat(iso), time)
     except ValueError:
         return None
-    if hour:
-        return Span(start, start)
-    width = _DAY if day else relativedelta(months=1 if month else 12)
-    return Span(start, start + width - _SECOND)
 
 
 def read_days(text: str) -> tuple[date, date] | None:

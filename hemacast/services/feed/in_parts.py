@@ -7,6 +7,7 @@ message acknowledged: one that was cut short is sent again, and that completes i
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
+from operator import attrgetter
 
 import sqlalchemy as sa
 
@@ -21,10 +22,11 @@ from hemacast.services.site import Site
 from hemacast.store import activation, code_maps, order_reports, patients, site_limits, standing
 
 _REPORTS_AT_ONCE = 25
-_RESULTS_AT_ONCE = 1000
+_LINES_AT_ONCE = 1000  # results and comments
 _DIAGNOSES_AT_ONCE = 500
 _CHANGES_AT_ONCE = 50
 _TRIES = 3
+_comments_of = attrgetter("comments")
 
 
 def needs_parts(content: FeedMessage) -> bool:
@@ -37,8 +39,9 @@ def needs_parts(content: FeedMessage) -> bool:
 
 
 def _is_too_many(reports: Sequence[OrderReport]) -> bool:
-    results = sum([len(report.results) for report in reports])
-    return len(reports) > _REPORTS_AT_ONCE or results > _RESULTS_AT_ONCE
+    results = [result for report in reports for result in report.results]
+    lines = len(results) + sum(map(len, map(_comments_of, results)))
+    return len(reports) > _REPORTS_AT_ONCE or lines > _LINES_AT_ONCE
 
 
 def take_in_parts(site: Site, arrival: Arrival) -> None:
