@@ -17,9 +17,11 @@ from hemacast.services.register import Register
 from hemacast.services.site import Site
 from hemacast.store import audit, held_messages, order_reports, patients
 from hemacast.store.held_messages import Held, Unread
+from hemacast.store.outages import may_stop_midway
 
 _SLICE = 100
 _MAX_CAUSES = 100
+_PARTLY_READ = "some messages were read again. Repeat it"
 
 
 class Replayed(NamedTuple):
@@ -53,7 +55,7 @@ def replay(site: Site, actor: str) -> Replayed:
     read = seen = 0
     before = None
     while True:
-        with site.database.write() as connection:
+        with may_stop_midway(bool(seen), _PARTLY_READ), site.database.write() as connection:
             patients.lock_patients(connection)
             page = held_messages.list_held(connection, _SLICE, before)
             read += _read_again(site, connection, page, giving_up=False)
