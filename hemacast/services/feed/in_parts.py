@@ -20,6 +20,7 @@ from hemacast.services.feed.superseding import store_changes
 from hemacast.services.register import Patient
 from hemacast.services.site import Site
 from hemacast.store import activation, code_maps, order_reports, patients, site_limits, standing
+from hemacast.store.slices import write_slice
 
 _REPORTS_AT_ONCE = 25
 _LINES_AT_ONCE = 1000  # results and comments
@@ -48,7 +49,7 @@ def take_in_parts(site: Site, arrival: Arrival) -> None:
     known: dict[str, OrderReport] = {}
     records: set[str] = set()
     for part in _parts(arrival):
-        with site.database.write() as connection:
+        with write_slice(site.database) as connection:
             patients.lock_patients(connection)
             filing = Filing(connection, [part])
             # Such as after a merge, which a resend would not show again.
@@ -98,7 +99,7 @@ def _in_parts(reports: Sequence[OrderReport]) -> Iterator[list[OrderReport]]:
 def _assess(site: Site, record_id: str, digest: str) -> None:
     if any(_assess_unlocked(site, record_id, digest) for _ in range(_TRIES)):
         return
-    with site.database.write() as connection:  # The patient's other messages keep coming.
+    with write_slice(site.database) as connection:  # The patient's other messages keep coming.
         patients.lock_patients(connection)
         touched = _touched(connection, record_id, digest)
         counts = Reassessor(site, connection).reassess(touched)
@@ -114,7 +115,7 @@ def _assess_unlocked(site: Site, record_id: str, digest: str) -> bool:
         changes = Reassessor(site, connection).changes(touched, stands)
     # Even with no changes, they must be none for the patient as they now are.
     for start in range(0, len(changes) or 1, _CHANGES_AT_ONCE):
-        with site.database.write() as connection:
+        with write_slice(site.database) as connection:
             patients.lock_patients(connection)
             if _basis(connection, record_id) != basis:
                 return False
