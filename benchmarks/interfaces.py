@@ -55,7 +55,8 @@ def commands(site: Site, _http: httpx.Client, scale: int) -> Calls:
 
 
 def ways_in(site: Site, http: httpx.Client, scale: int) -> Calls:
-    many, counts = panels(40 * scale), 10 * scale
+    many = [one | {"patient_id": f"W-{n}"} for n, one in enumerate(panels(40 * scale))]
+    counts = 10 * scale
     if scale == 1:
         yield "One panel as JSON", "", lambda: http.post(PREDICT, json=many[0])
         form = signed_in(site, http) | {name: str(value) for name, value in many[0].items()}

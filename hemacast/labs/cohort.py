@@ -3,6 +3,7 @@
 import hashlib
 import io
 import re
+import zipfile
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,17 +72,21 @@ class Cohort:
         return digest.hexdigest()
 
     def to_bytes(self) -> bytes:
+        """An `.npz` file. NumPy's own level of compression takes several times as long."""
+        arrays = {
+            "names": np.array(list(self.columns)),
+            "values": np.array(list(self.columns.values())),
+            "patients": self.patients,
+            "labels": np.array([], dtype=str) if self.labels is None else self.labels,
+            "unshared": np.array(self.unshared, dtype=str),
+            "dates": np.array([]) if self.dates is None else self.dates,
+            "sites": np.array([], dtype=str) if self.sites is None else self.sites,
+        }
         buffer = io.BytesIO()
-        np.savez_compressed(
-            buffer,
-            names=np.array(list(self.columns)),
-            values=np.array(list(self.columns.values())),
-            patients=self.patients,
-            labels=np.array([], dtype=str) if self.labels is None else self.labels,
-            unshared=np.array(self.unshared, dtype=str),
-            dates=np.array([]) if self.dates is None else self.dates,
-            sites=np.array([], dtype=str) if self.sites is None else self.sites,
-        )
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, array, allow_pickle=False)
         return buffer.getvalue()
 
     @classmethod
