@@ -11,11 +11,15 @@ from pydantic import BaseModel, Field
 from hemacast.errors import InvalidInput, Unavailable
 from hemacast.models.training.recipe import Recipe
 from hemacast.services.cohorts import NewCohort, store_in, written_ahead
+from hemacast.services.isolation import run_isolated
+from hemacast.services.own_site import with_own_site
 from hemacast.services.site import Site
 from hemacast.store import activation, audit, cohorts, jobs, versions
 from hemacast.store.tasks import get_task
 
 Kind = jobs.Kind
+
+_LARGE_ROWS = 20_000  # Checking more would stop the serving process for a noticeable time.
 
 
 class Training(NamedTuple):
@@ -62,7 +66,13 @@ class Job(BaseModel):
 def submit(site: Site, cohort_id: str, work: Work, actor: str, task: str | None = None) -> Job:
     """Queue a job for a worker. `task`, if given, must be the cohort's."""
     with site.database.read() as connection:
-        plan = _plan(connection, cohort_id, work, task)  # Checking a large cohort takes a while.
+        is_large = cohorts.get_cohort(connection, cohort_id)["rows"] > _LARGE_ROWS
+    asked = cohort_id, work, task
+    plan: dict[str, Any] = (
+        run_isolated(__name__, with_own_site, site.settings, _plan_at, *asked)
+        if is_large
+        else _plan_at(site, *asked)
+    )
     with site.database.write() as connection:
         job = Job(**jobs.get_job(connection, _add(connection, cohort_id, plan, actor)))
     with suppress(Unavailable):  # The job is queued, and a sweep will send it.
@@ -75,8 +85,7 @@ def add_claimed(site: Site, cohort: NewCohort | str, work: Work, actor: str) -> 
 
     If either the cohort or the job is refused, neither stays.
     """
-    with site.database.read() as connection:
-        plan = _plan(connection, cohort, work, None)
+    plan = _plan_at(site, cohort, work, None)
     ahead = nullcontext(cohort) if isinstance(cohort, str) else written_ahead(site, cohort)
     with ahead as rest, site.database.write() as connection:
         cohort_id = rest if isinstance(rest, str) else store_in(connection, rest, actor)
@@ -84,6 +93,11 @@ def add_claimed(site: Site, cohort: NewCohort | str, work: Work, actor: str) -> 
         claim = jobs.claim_job(connection, job_id)  # before any worker can see it
     assert claim is not None
     return claim
+
+
+def _plan_at(site: Site, cohort: NewCohort | str, work: Work, task: str | None) -> dict[str, Any]:
+    with site.database.read() as connection:
+        return _plan(connection, cohort, work, task)
 
 
 def _plan(

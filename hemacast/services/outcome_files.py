@@ -20,9 +20,11 @@ from hemacast.services.site import Site
 from hemacast.store import activation, audit, follow_up, patients, versions
 from hemacast.store.database import Record
 from hemacast.store.follow_up import Entry, Span
+from hemacast.store.outages import may_stop_midway
 from hemacast.store.slices import write_slice
 
 _ROWS_AT_ONCE = 200
+_PARTLY_RECORDED = "some outcomes are recorded and the rest are not. Send the file again"
 _Skipped = defaultdict[str, list[int]]
 
 
@@ -68,7 +70,10 @@ def _record_file(
         made = [one["version"] for one in versions.list_versions(connection, task.name)]
     recorded, waiting = 0, list(found.items())
     for start in range(0, len(waiting), _ROWS_AT_ONCE):
-        with write_slice(site.database) as connection:
+        with (
+            may_stop_midway(bool(start), _PARTLY_RECORDED),
+            write_slice(site.database) as connection,
+        ):
             patients.lock_patients(connection)
             some = dict(waiting[start : start + _ROWS_AT_ONCE])
             outcomes = _on_answers(connection, task, Span(task.name, made), some, skipped)

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from hemacast.app.http.access import TheCaller, guarded_router
+from hemacast.app.http.large_work import READS_MANY
 from hemacast.app.http.parameters import Body, Limit
 from hemacast.app.http.state import TheSite
 from hemacast.errors import InvalidInput
@@ -33,7 +34,7 @@ class JobRequest(Body):
     )
 
 
-@router.post("/v1/jobs", status_code=202)
+@router.post("/v1/jobs", status_code=202, dependencies=[READS_MANY])
 def submit_job(job: JobRequest, site: TheSite, caller: TheCaller) -> jobs.Job:
     """Training and recalibration make a version, but do not activate it. Evaluation adds to one."""
     kinds: dict[str, jobs.Work] = {

@@ -8,6 +8,7 @@ from fastapi import Form, Request, Response
 from hemacast.app.console.guard import Typed, console_router
 from hemacast.app.console.pages import page, redirect
 from hemacast.app.http.access import TheCaller
+from hemacast.app.http.large_work import READS_MANY
 from hemacast.app.http.state import TheSite, site_of
 from hemacast.errors import InvalidInput, Refusal
 from hemacast.services import cohorts, jobs, versions
@@ -22,7 +23,7 @@ def show_cohort(request: Request, id: str, method: str | None = None) -> Respons
     return _cohort_page(request, id, method, {})
 
 
-@router.post("/cohorts/{id}/train")
+@router.post("/cohorts/{id}/train", dependencies=[READS_MANY])
 def train(request: Request, id: str, typed: Typed, site: TheSite, caller: TheCaller) -> Response:
     method = typed.get("method")
     options = {name: text for name, text in typed.items() if name != "method" and text}

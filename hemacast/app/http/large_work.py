@@ -36,7 +36,7 @@ async def _report_turn(request: Request) -> AsyncIterator[None]:
 
 
 MAKES_COHORT = Depends(_cohort_turn, scope="function")
-READS_MANY = Depends(_report_turn, scope="function")  # of the predictions on record
+READS_MANY = Depends(_report_turn, scope="function")  # predictions, or a cohort's rows
 # The options of a route that takes files.
 TAKES_FILES: dict[str, Any] = {
     "max_body_size": limits.UPLOAD_BODY,

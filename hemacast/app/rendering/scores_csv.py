@@ -83,7 +83,8 @@ class _Writer:
 
 
 def _as_given(cell: str) -> str:
-    return cell if _NEGATIVE_NUMBER.fullmatch(cell) else as_text(cell)
+    is_plain = cell[:1].isalnum() or _NEGATIVE_NUMBER.fullmatch(cell)  # The first test is quick.
+    return cell if is_plain else as_text(cell)
 
 
 def _listed_classes(version: ModelVersion) -> list[str]:
