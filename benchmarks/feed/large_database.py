@@ -13,6 +13,7 @@ from hemacast.intake.results.identity import Identifier, Identity
 from hemacast.services.register import file_all
 from hemacast.store import predictions
 from hemacast.store.ids import new_id
+from hemacast.store.packing import pack_answer
 from tests.support.feed import chart
 from tests.support.messages import CBC, ER7
 from tests.support.panels import predict
@@ -28,6 +29,7 @@ def store_copies(site: Site, prediction_id: str, count: int) -> None:
     for _ in range(count // 10_000):
         with site.database.write() as connection:
             (first,) = predictions.find_predictions(connection, [prediction_id]).values()
+            first = first._replace(packed=pack_answer(first.answer))
             names = [f"MARKER-{next(_NUMBERS)}-" for _ in range(10_000 // _PREDICTIONS_EACH)]
             records = file_all(connection, [Identity((Identifier(name),)) for name in names])
             copies = [(first._replace(id=new_id()), one) for one in records * _PREDICTIONS_EACH]

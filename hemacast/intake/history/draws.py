@@ -4,7 +4,7 @@ Reports are applied in the order in which they were written, so the order of arr
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
@@ -59,8 +59,8 @@ class Draw:
         only, *others = self.reports
         is_refiled = self.refiled is not None
         is_plain = not (others or only.is_cancelled or is_refiled) and self.timing.collected
-        if is_plain and only.recognised and all(map(_collected_of, only.results)):
-            return only.recognised
+        if is_plain and all(map(_collected_of, only.results)):
+            return only.recognised or [recognise(result, self._maps) for result in only.results]
         sent = self._less_refiled(self._sent()) if is_refiled else self._sent()
         dated = (
             one
@@ -133,10 +133,7 @@ def draws_of(
     last: dict[str, Draw] = {}
     for order, report in _with_orders(sorted(reports, key=_as_written)):
         hour = _hour(report)
-        near = (d for h in (hour, hour - 1, hour + 1) for d in by_hour.get((order, h), ()))
-        draw = next(
-            (d for d in near if revisions.is_same_collection(d.timing, report.timing)), None
-        )
+        draw = _same_collection(by_hour, order, hour, report) if order in last else None
         if draw is None and order in last and _follows(last[order], report):
             draw = last[order]
         if draw is None:
@@ -148,6 +145,13 @@ def draws_of(
         by_hour[order, hour].append(draw)
         last[order] = draw
     return sorted(draws, key=lambda draw: (draw.collected.start, draw.reports[0].order))
+
+
+def _same_collection(
+    by_hour: Mapping[tuple[str, int], list[Draw]], order: str, hour: int, report: OrderReport
+) -> Draw | None:
+    near = (d for h in (hour, hour - 1, hour + 1) for d in by_hour.get((order, h), ()))
+    return next((d for d in near if revisions.is_same_collection(d.timing, report.timing)), None)
 
 
 def _with_orders(reports: Iterable[OrderReport]) -> Iterator[tuple[str, OrderReport]]:

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from hemacast.intake.history.reports import OrderReport
 from hemacast.intake.hl7v2.feed import Entry, FeedMessage
+from hemacast.intake.hl7v2.message import Message
 from hemacast.services import metrics
 from hemacast.services.feed.filing import Arrival, Filing
 from hemacast.services.feed.reassessing import Reassessor, Touched, reports_of
@@ -30,7 +31,9 @@ _TRIES = 3
 _comments_of = attrgetter("comments")
 
 
-def needs_parts(content: FeedMessage) -> bool:
+def needs_parts(message: Message, content: FeedMessage) -> bool:
+    if len(message.segments) <= _REPORTS_AT_ONCE:
+        return False
     reports: list[OrderReport] = []
     diagnoses = 0
     for entry in content.entries:

@@ -93,8 +93,9 @@ def _receive_together(site: Site, deliveries: Sequence[Delivery]) -> list[Receiv
         parsed = list(map(_parsed, deliveries))
         read = [_read(site, *pair, maps) for pair in zip(deliveries, parsed, strict=True)]
         refused = [(one.refused, None) for one in read if one.refused]
-        for arrival in filter(None, [one.arrival for one in read]):
-            (large if needs_parts(arrival.content) else small).append(arrival)
+        for (message, _), arrival, _ in read:
+            if message and arrival:
+                (large if needs_parts(message, arrival.content) else small).append(arrival)
         if small or refused:
             with transaction(connection):
                 patients.lock_patients(connection)
