@@ -61,8 +61,11 @@ class Operations:
         self._site, self._http, self._mllp_port = site, http, mllp_port
         self._patients, self._has_outcomes = 0, False
 
-    def _post(self, path: str, **body) -> httpx.Response:
-        return self._http.post(path, **body).raise_for_status()
+    def _post(self, path: str, content: bytes | None = None, **more) -> httpx.Response:
+        # Given bytes, httpx would copy what is left of them after each send.
+        return self._http.post(
+            path, content=content and BytesIO(content), **more
+        ).raise_for_status()
 
     @cached_property
     def _panels(self) -> list[dict]:
@@ -81,7 +84,6 @@ class Operations:
             self._post(f"{PREDICT}/batch", content=orjson.dumps(self._new_patients()))
 
     def _upload(self, table: bytes) -> dict:
-        # Given bytes, httpx would copy what is left of them after each send.
         return upload(self._http, SURVIVAL, BytesIO(table)).raise_for_status().json()
 
     def _largest_cohort(self) -> str:
@@ -113,18 +115,6 @@ class Operations:
         room = MAX_FILE_BYTES - len(inputs.cohort_table(MAX_ROWS)) - 100
         table = inputs.cohort_table(MAX_ROWS, room // MAX_ROWS)
         return lambda: self._upload(table)
-
-    def training(self) -> Work:
-        """Training on them: its first ten seconds"""
-        cohort = self._largest_cohort()
-
-        def train() -> None:
-            job = f"/v1/jobs/{self._post('/v1/jobs', json={'cohort_id': cohort}).json()['id']}"
-            time.sleep(_TRAINING_SECONDS)
-            assert self._http.get(job).json()["state"] == "running"
-            self._post(f"{job}/cancel")
-
-        return train
 
     def spreadsheet(self) -> Work:
         """Scoring a spreadsheet of 500,000 rows in the console"""
@@ -208,6 +198,18 @@ class Operations:
         """A backup of it all"""
         self._fill()
         return lambda: checked(self._site, "backup", self._site.folder / "backup")
+
+    def training(self) -> Work:
+        """Training on 500,000 rows: its first ten seconds"""
+        cohort = self._largest_cohort()
+
+        def train() -> None:
+            job = f"/v1/jobs/{self._post('/v1/jobs', json={'cohort_id': cohort}).json()['id']}"
+            time.sleep(_TRAINING_SECONDS)
+            assert self._http.get(job).json()["state"] == "running"
+            self._post(f"{job}/cancel")  # Its present fit goes on, so this row comes late.
+
+        return train
 
     def erasure(self) -> Work:
         """Erasing a patient with 10,000 predictions, and the cohort of 500,000 rows"""
