@@ -215,7 +215,9 @@ class Operations:
         """Erasing a patient with 10,000 predictions, and the cohort of 500,000 rows"""
         self._fill()
         cohort, patient = self._largest_cohort(), {"patient_id": "OFTEN"}
-        self._post(f"{PREDICT}/batch", content=orjson.dumps([p | patient for p in self._panels]))
+        self._post(
+            f"{PREDICT}/batch", content=orjson.dumps([self._panels[0] | patient] * BATCH_PANELS)
+        )
 
         def erase() -> None:
             self._post("/v1/erasures", json=patient)
