@@ -11,6 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from hemacast.app.demo.patients import admit_patients
 from hemacast.models.tasks import all_tasks
 from hemacast.models.tasks.synthetic import synthetic_cohort
 from hemacast.services.backup import back_up
@@ -68,10 +69,21 @@ def record(app, task):
     return {"panels": panels, "versions": expected, "stored": stored}
 
 
+def record_feed(app):
+    """What the demo's messages left, by the route that reads it."""
+    admit_patients(app.site)
+    routes = ["/v1/feed/held"]
+    for number in range(1, 9):
+        found = app.admin.post("/v1/patients/search", json={"patient_id": f"DEMO-{number}"}).json()
+        routes += [f"/v1/patients/{one['id']}" for one in found["patients"]]
+    return {route: app.admin.get(route).raise_for_status().json() for route in routes}
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(data_dir=folder, database_url=None, broker_url=None, demo=True)
         app = App(settings)
+        feed = record_feed(app)
         for task in all_tasks().values():
             train_every_method(app, task)
         tasks = {task.name: record(app, task) for task in all_tasks().values()}
@@ -80,7 +92,7 @@ def main():
         database = lzma.compress(Path(folder, "backup").read_bytes())
     name = version("hemacast")
     (RELEASES / f"{name}.db.xz").write_bytes(database)
-    expected = {"test_keys": app.keys, "tasks": tasks}
+    expected = {"test_keys": app.keys, "tasks": tasks, "feed": feed}
     (RELEASES / f"{name}.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
 
 

@@ -43,6 +43,8 @@ def test_an_earlier_database_gives_the_same_answers(release, how, request, tmp_p
     )
 
     assert revoked.get("/v1/tasks").status_code == 401
+    for route, then in expected.get("feed", {}).items():  # The first release had none.
+        assert flat(admin.get(route).json()).items() >= flat(then).items()
     for name, task in expected["tasks"].items():
         stored = client.get(f"/v1/predictions/{task['stored']['id']}").json()
         assert flat(stored).items() >= flat(task["stored"]).items()
