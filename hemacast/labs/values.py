@@ -7,11 +7,19 @@ from hemacast.labs.analyte import NO_OWN, Choice, Own, Quantity
 from hemacast.labs.catalogue import ANALYTES, QUANTITIES
 from hemacast.labs.numbers import read_number
 from hemacast.labs.ranges import may_be_in_another_unit, other_unit_reason, possible_range
+from hemacast.labs.synonyms import FIELD_SYNONYMS
 from hemacast.labs.units import convert
 
 COMPARATORS = ("<", "<=", ">=", ">")
 # The plain form that the OpenAPI schema asks of text. `read_number` takes others too.
 WRITTEN_NUMBER = r"^ *(<=|>=|<|>)? *([0-9]{1,12}(?:\.[0-9]{1,20})?) *$"
+
+_FIELDS = (*ANALYTES, "patient_id")
+_FIELD_BY_SYNONYM = {
+    synonym.replace(" ", "_"): name
+    for name in _FIELDS
+    for synonym in FIELD_SYNONYMS.get(name, name).split(", ")
+}
 
 Measurement = tuple[float, str | None, str | None]  # number, unit, comparator
 
@@ -72,9 +80,12 @@ def read_choice(choice: Choice, given: object) -> float:
 
 
 def unknown_field(field: str, position: int, own: Own = NO_OWN) -> InvalidInput:
-    """Names the field only when it is a near miss, since anything else may be patient data."""
-    near = difflib.get_close_matches(field[:40].lower(), [*own, *ANALYTES, "patient_id"], 1, 0.7)
-    if near and len(field) <= len(near[0]) + 2 and field.isascii() and field.isprintable():
+    """Repeats only a synonym or a near miss, since anything else may be patient data."""
+    written = field.lower()
+    meant = _FIELD_BY_SYNONYM.get(written.replace(" ", "_"))
+    near = [meant] if meant else difflib.get_close_matches(written[:40], [*own, *_FIELDS], 1, 0.7)
+    is_safe = meant or (near and len(field) <= len(near[0]) + 2)
+    if is_safe and field.isascii() and field.isprintable():
         return InvalidInput("unknown_field", f"{field} is unknown. Did you mean {near[0]}?", field)
     hint = f"Did you mean {near[0]}?" if near else "GET /v1/tasks lists the inputs."
     return InvalidInput("unknown_field", f"Field number {position} is unknown. {hint}")

@@ -95,6 +95,15 @@ def test_an_unknown_field_is_repeated_only_when_it_is_a_near_miss():
     assert "MARKER" not in str(refusal.value.causes)
 
 
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [("Hb", "hemoglobin"), ("stage", "tnm_stage"), ("white_cells", "wbc"), ("MRN", "patient_id")],
+)
+def test_a_field_under_another_usual_name_is_refused_with_its_own(sent, meant):
+    with pytest.raises(InvalidInput, match=f"{sent} is unknown. Did you mean {meant}"):
+        read_panel({sent: 12})
+
+
 _SCALARS = st.none() | st.booleans() | st.floats() | st.floats(0, 50) | st.integers() | st.text()
 _VALUES = _SCALARS | st.dictionaries(st.sampled_from(["value", "unit", "comparator"]), _SCALARS)
 
