@@ -1,5 +1,6 @@
 """Showing how a message is read, without assessing it or storing anything."""
 
+import re
 from typing import Any
 
 import orjson
@@ -35,6 +36,8 @@ router = guarded_router("client", "Laboratory results")
 
 _MAX_FIELDS = 200
 _MAX_WHERE = 200
+# As /hl7v2 does, this route takes a message under whichever type the client sends by default.
+_ER7_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:MSH|FHS|BHS)")
 _UNRESOLVED = Cause("unresolved_reference", "The request names this result, but does not hold it.")
 _EXAMPLE = {"patient_id": "A-1042", "hemoglobin": {"value": 85, "unit": "g/L"}, "mcv": 70}
 
@@ -123,7 +126,7 @@ def _from_fields(fields: dict[str, Any], limits: Limits) -> dict[str, Any]:
 
 
 def _read(site: Site, body: bytes, content_type: str) -> bytes:
-    if "hl7" in content_type or content_type.startswith("text/plain"):
+    if "hl7" in content_type or content_type.startswith("text/plain") or _ER7_START.match(body):
         return orjson.dumps(_from_report(site, read_oru(parse_message(body, content_type)).report))
     document = parse_json(body)
     if isinstance(document, dict) and "resourceType" not in document and "fhir" not in content_type:

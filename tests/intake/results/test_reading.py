@@ -171,6 +171,14 @@ def test_hl7_delimiters_and_character_sets(app):
     assert values(response)["wbc"] == 6.5
 
 
+@pytest.mark.parametrize("start", ["", "\ufeff", "\x0b"])
+def test_hl7_is_read_under_curls_default_type(app, start):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    message = start + oru(obx("hemoglobin", 9))
+    response = app.client.post("/v1/panels/read", content=message, headers=headers)
+    assert values(response) == {"hemoglobin": 9, "age": 34, "sex": "female"}
+
+
 def test_hl7_orders_of_different_days(app):
     earlier = obr("F-2", "20250309083000"), obx("hemoglobin", 12)
     assert values(read(app, oru(obx("hemoglobin", 9), *earlier)))["hemoglobin"] == 9
