@@ -1,5 +1,7 @@
 """Starting on a database: upgrading it, and installing the starter models."""
 
+from collections.abc import Callable
+
 import sqlalchemy as sa
 
 from hemacast.models.starters import read_starter, shipped_starters
@@ -11,8 +13,9 @@ from hemacast.store.audit import INSTALLER
 from hemacast.store.schema import upgrading
 
 
-def open_site(settings: Settings) -> Site:
-    with upgrading(settings.resolved_database_url()) as connection:
+def open_site(settings: Settings, if_empty: Callable[[], None] | None = None) -> Site:
+    """`if_empty` is called before a new database is set up, and may refuse that."""
+    with upgrading(settings.resolved_database_url(), if_empty) as connection:
         _install_starters(connection)
     return Site(settings)
 

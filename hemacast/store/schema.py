@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from hemacast.store.database import Database, lock
 
 
 @contextmanager
-def upgrading(url: str) -> Iterator[sa.Connection]:
+def upgrading(url: str, if_empty: Callable[[], None] | None = None) -> Iterator[sa.Connection]:
     """A transaction on the migrated database, while every other starting process waits."""
     with (
         closing(Database(url, long_statements=True)) as database,
@@ -22,7 +22,10 @@ def upgrading(url: str) -> Iterator[sa.Connection]:
         database.write() as connection,
     ):
         lock(connection, "setup")
-        if stored_revision(connection) != migrations.latest_revision():
+        revision = stored_revision(connection)
+        if revision is None and if_empty:
+            if_empty()
+        if revision != migrations.latest_revision():
             migrate(connection)
         yield connection
 

@@ -29,11 +29,26 @@ def read_settings() -> "Settings":
         raise click.ClickException(f"A setting is not valid JSON: {error}.") from None
 
 
-def connect() -> "Site":
-    """The site, with its database up to date, closed when the command ends."""
+def connect(may_be_new: bool = False) -> "Site":
+    """The site, with its database up to date, closed when the command ends.
+
+    An empty database is often the wrong one. There a suspension would seem to succeed, and an
+    erasure would find no patient, so only a command that can begin an installation sets it up.
+    """
     from hemacast.services.setup import open_site
 
-    site = open_site(read_settings())
+    settings = read_settings()
+    place = "at HEMACAST_DATABASE_URL" if settings.database_url else f"in {settings.data_dir}"
+
+    def if_empty() -> None:
+        if not may_be_new:
+            raise click.ClickException(
+                f"The database {place} is empty. Check HEMACAST_DATABASE_URL or "
+                "HEMACAST_DATA_DIR, or run `hemacast migrate` if it is new."
+            )
+        click.echo(f"Setting up a new database {place}.", err=True)
+
+    site = open_site(settings, if_empty)
     click.get_current_context().call_on_close(site.close)
     return site
 
@@ -46,7 +61,7 @@ def task_for(name: str) -> "Task":
         return all_tasks()[name]
     from hemacast.services.site_tasks import task_of
 
-    return task_of(connect(), name)
+    return task_of(connect(may_be_new=True), name)
 
 
 def operator() -> str:

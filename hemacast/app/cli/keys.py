@@ -23,7 +23,7 @@ def create(name: str, role: "Role", days: int | None) -> None:
     """Print a new key. It cannot be shown again."""
     from hemacast.services.keys import create_key
 
-    click.echo(create_key(connect(), name, role, operator(), days))
+    click.echo(create_key(connect(may_be_new=True), name, role, operator(), days))
 
 
 @keys.command("list")

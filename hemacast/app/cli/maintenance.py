@@ -24,7 +24,7 @@ def migrate(admin_key_file: Path | None) -> None:
     """Bring the database up to this release, and install the starter models."""
     from hemacast.services.keys import create_first_key
 
-    site = connect()
+    site = connect(may_be_new=True)
     if admin_key_file:
         create_first_key(site, partial(_write_key, admin_key_file))
     click.echo("The database is up to date.")

@@ -24,7 +24,7 @@ def versions(task: str, as_json: bool) -> None:
     """List a task's versions."""
     from hemacast.services.versions import list_versions
 
-    stored = list_versions(connect(), task_for(task))
+    stored = list_versions(connect(may_be_new=True), task_for(task))
     if as_json:
         echo_json(stored)
         return
@@ -106,7 +106,7 @@ def card(task: str, version: int | None, as_json: bool) -> None:
     from hemacast.app.rendering.model_card import render_card
     from hemacast.services.versions import get_card
 
-    stored = get_card(connect(), task_for(task), version)
+    stored = get_card(connect(may_be_new=True), task_for(task), version)
     if as_json:
         echo_json(stored)
     else:

@@ -21,7 +21,7 @@ def predict(task: str, file: Path, version: int | None, **flags: Any) -> None:
 
     declared, table, options = task_for(task), table_file(file), options_from(flags)
     answerer, report, scores = score(
-        connect(), declared, table, options, operator(), scores_csv, number=version
+        connect(may_be_new=True), declared, table, options, operator(), scores_csv, number=version
     )
     provenance = [answerer.provenance] if answerer else []
     click.echo("\n".join([*report.lines(), *provenance]), err=True)

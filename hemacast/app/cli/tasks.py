@@ -36,7 +36,7 @@ def add(file: Path) -> None:
 
     with file.open("rb") as opened:
         given = read_toml(opened.read(MAX_BYTES + 1))
-    task, is_new = define(connect(), given, operator())
+    task, is_new = define(connect(may_be_new=True), given, operator())
     done = "Added" if is_new else "Defined again, for versions trained from now on:"
     click.echo(f"{done} {task.name}. Next: hemacast train {task.name} FILE")
 
@@ -46,7 +46,7 @@ def list_all() -> None:
     """List every task."""
     from hemacast.services.site_tasks import tasks_of
 
-    for task in tasks_of(connect()).values():
+    for task in tasks_of(connect(may_be_new=True)).values():
         click.echo(f"{task.name:<28}  {'own' if task.definition else 'built in':<8}  {task.title}")
 
 

@@ -84,7 +84,7 @@ def _make_version(
     from hemacast.errors import Conflict
     from hemacast.services import versions
 
-    site, refusal = connect(), None
+    site, refusal = connect(may_be_new=True), None
     number, report = _import_and_run(site, task, flags, work)
     try:
         if activate:
@@ -143,7 +143,7 @@ def evaluate(
     """Validate a version on a cohort's files, or on the patients on record. Its card shows it."""
     from hemacast.services import jobs, versions
 
-    declared, site = task_for(task), connect()
+    declared, site = task_for(task), connect(may_be_new=True)
     number, report = _import_and_run(site, declared, flags, jobs.Evaluation(version, against))
     figures = versions.get_card(site, declared, number)["validations"][-1]
     if as_json:

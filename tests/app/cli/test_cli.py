@@ -108,3 +108,20 @@ def test_help_and_serving_stay_light(module, heavy):
     program = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert heavy.isdisjoint(loaded)
+
+
+def test_a_command_in_the_wrong_data_folder_says_so(tmp_path):
+    env = {"HEMACAST_DATA_DIR": str(tmp_path / "mistyped"), "HEMACAST_DATABASE_URL": None}
+
+    def run(command):
+        return CliRunner(env=env).invoke(main, command, input="A-1042\n")
+
+    for command in ("suspend anemia-type --reason drift", "erase patient --yes", "audit"):
+        refused = run(command)
+        assert refused.exit_code == 1
+        assert f"in {tmp_path / 'mistyped'} is empty" in refused.stderr
+    created = run("keys create laboratory --role client")
+    assert created.stdout.startswith("hc_")
+    assert "Setting up a new database" in created.stderr
+    assert not run("keys create pharmacy --role client").stderr
+    gc.enable()
