@@ -23,6 +23,7 @@ def task_named(name: str) -> Task:
 
 def task_among(tasks: Mapping[str, Task], name: str) -> Task:
     if name not in tasks:
-        message = f"There is no such task. The tasks are: {', '.join(tasks)}."
+        fault = "There is no such task" if name else "The parameter `task` is missing or empty"
+        message = f"{fault}. The tasks are: {', '.join(tasks)}."
         raise NotFound("unknown_task", message, "task")
     return tasks[name]
