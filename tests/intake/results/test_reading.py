@@ -294,3 +294,8 @@ def test_a_map_gives_one_sender_its_codes_and_default_units(fresh_app):
     assert "hematocrit" not in values(read(fresh_app, message.replace("CENTRAL", "NORTH")))
     wrong = code_map | {"codes": {"HCT": {"input": "hematocrit", "unit": "fL"}}}
     assert fresh_app.admin.put("/v1/code-maps", json=wrong).json()["code"] == "unknown_unit"
+
+
+def test_a_request_that_names_no_task_is_told_so(app):
+    reply = app.client.post("/fhir/$predict", json={"resourceType": "Bundle"})
+    assert (reply.status_code, "parameter `task` is missing" in reply.text) == (404, True)
