@@ -1,12 +1,14 @@
 """uvicorn's HTTP protocol, with what httptools lacks: a limit on heads, and declining upgrades."""
 
 import asyncio
+import re
 from typing import Any, cast
 
-from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _HEAD_BYTES = 64 * 1024
+_UPGRADE = b"\nupgrade"
+_UPGRADE_NAMES = re.compile(_UPGRADE + b"(?=:)", re.IGNORECASE).finditer
 _TOO_LONG = b"The request's URL and headers are past 64 KiB."
 _REFUSAL = (
     b"HTTP/1.1 400 Bad Request\r\ncontent-type: text/plain\r\nconnection: close\r\n"
@@ -49,63 +51,45 @@ class _OneSend:
             self.write(b"")
 
 
-class _Unparsed(Exception):
-    """Carries the bytes after a head that offers another protocol, which uvicorn would drop."""
-
-
-class _Parser(HttpRequestParser):
-    def feed_data(self, data: Any) -> None:
-        try:
-            super().feed_data(data)
-        except HttpParserUpgrade as offer:
-            raise _Unparsed(data[offer.args[0] :]) from None
-
-
 class BoundedHttp(HttpToolsProtocol):
-    """Java's client and `curl --http2` offer HTTP/2 with `Upgrade`, and send the body all the same.
-
-    httptools stops reading at such a head, so the request is parsed again without that header.
-    """
+    """It adds only to asyncio's and httptools' documented callbacks."""
 
     _unfinished = 0  # bytes since a head ended or a body grew, so trailers count too
-    _declined = b""  # the head to parse again
+    _is_in_head = False
+    _last_bytes = b""  # in which a header's name may have begun
 
     def connection_made(self, transport: Any) -> None:
         self._peer = cast(asyncio.Transport, _OneSend(transport))
         super().connection_made(self._peer)
-        self._start_parsing()
-
-    def _start_parsing(self) -> None:
-        self.parser = _Parser(self)
-        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn's own
 
     def data_received(self, data: bytes) -> None:
         self._unfinished += len(data)
-        while data:
-            try:
-                super().data_received(data)
-                break
-            except _Unparsed as rest:
-                # With no head to parse again, it was a CONNECT, and what follows is not HTTP.
-                data, self._declined = self._declined and self._declined + rest.args[0], b""
-                self._start_parsing()
+        self._parse_without_upgrades(data)
         if self._unfinished > _HEAD_BYTES and not self._peer.is_closing():
             self._peer.write(_REFUSAL)
             self._peer.close()
 
-    def on_headers_complete(self) -> None:
-        self._unfinished = 0
-        if self.parser.should_upgrade() and b"upgrade" in dict(self.headers):
-            version = f"HTTP/{self.parser.get_http_version()}".encode()
-            kept = (b"%b: %b" % header for header in self.headers if header[0] != b"upgrade")
-            first = b" ".join((self.parser.get_method(), self.url, version))
-            self._declined = b"\r\n".join((first, *kept, b"\r\n"))
-        else:
-            super().on_headers_complete()
+    def _parse_without_upgrades(self, data: bytes) -> None:
+        """Java's client and `curl --http2` offer HTTP/2 with `Upgrade`, and still send the body.
 
-    def on_message_complete(self) -> None:
-        if not self._declined:
-            super().on_message_complete()
+        httptools would not read that as a body, so the header gets another name.
+        """
+        seen, parsed = self._last_bytes + data, len(self._last_bytes)
+        self._last_bytes = seen[-len(_UPGRADE) :]
+        for name in _UPGRADE_NAMES(seen):
+            super().data_received(seen[parsed : name.end()])
+            parsed = name.end()
+            if self._is_in_head:
+                super().data_received(b"-declined")
+        super().data_received(seen[parsed:])
+
+    def on_message_begin(self) -> None:
+        self._is_in_head = True
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._unfinished, self._is_in_head = 0, False
+        super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._unfinished = 0

@@ -53,7 +53,7 @@ def echo():
 
 @pytest.mark.parametrize("piece", [1, 10_000])
 def test_an_offer_of_another_protocol_is_declined_and_the_body_is_read(echo, caplog, piece):
-    like_a_request = post(b"inner")
+    like_a_request = post(b"inner", H2C)
     sent = (
         post(b"first", H2C)
         + post(like_a_request, H2C)
