@@ -129,5 +129,5 @@ def app_from_environment() -> ASGIApp:
     gc.set_threshold(200_000)
     # A prediction asks for the interpreter some twenty times, and beside a busy thread each
     # would take the usual 5 ms.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     return app

@@ -20,7 +20,7 @@ from hemacast.store.trail import read_trail
 
 _OWN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _FIRST_DAY = date(1970, 1, 1)  # of row ids
-_EXPORTED_AT_ONCE = 2000
+_EXPORTED_AT_ONCE = 250
 _MAX_USER_LENGTH = 200
 
 

@@ -4,7 +4,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
@@ -23,6 +23,7 @@ _T = TypeVar("_T")
 
 _STATEMENT_SECONDS = 30
 _LOCK_SECONDS = 10
+_LOG_PAGES = 1000  # A checkpoint delays the writer who does it, so each is kept short.
 
 
 class Database:
@@ -73,6 +74,15 @@ def transaction(connection: sa.Connection) -> Iterator[None]:
         _commit(connection)
     finally:
         writers.leave()
+    _checkpoint_if_due(connection)
+
+
+def _checkpoint_if_due(connection: sa.Connection) -> None:
+    """SQLite would do this inside a commit, with the other writers still waiting in line."""
+    with suppress(sa.exc.DBAPIError):  # The commit stands, and the next one tries again.
+        ((_, pages, _),) = direct.execute(connection, "PRAGMA wal_checkpoint(NOOP)")
+        if pages > _LOG_PAGES:
+            direct.execute(connection, "PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _begin_within(connection: sa.Connection, seconds: int) -> None:

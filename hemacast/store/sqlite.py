@@ -29,7 +29,7 @@ _PRAGMAS = (
     "secure_delete=ON",
     "temp_store=MEMORY",  # Sorts and savepoints would spill patients' rows into TMPDIR.
     "journal_size_limit=67108864",
-    "wal_autocheckpoint=1000",  # A checkpoint stalls one commit, so each is kept short.
+    "wal_autocheckpoint=10000",  # `database.transaction` checkpoints sooner.
 )
 
 

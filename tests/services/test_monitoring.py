@@ -41,13 +41,13 @@ def test_a_good_model_holds_and_its_figures_match_independent_ones(either_app):
     activate_every_task(app.database)
     assessed = assess(app, patients(300))
     assert report(app)["status"] == "too_early"
-    record(app, assessed[:240])
+    record(app, assessed[:250])
     found = report(app)
     assert found["status"] == "holding", found["reasons"]
-    assert found["counts"]["missing_share"] == pytest.approx(1 - 240 / len(assessed))
+    assert found["counts"]["missing_share"] == pytest.approx(1 - 250 / len(assessed))
     assert [row["result"] for row in found["by_result"]][:2] == ["high", "low"]
     for row in found["by_result"][:2]:
-        theirs = [one for answer, one in assessed[:240] if answer["result"] == row["result"]]
+        theirs = [one for answer, one in assessed[:250] if answer["result"] == row["result"]]
         fit = KaplanMeierFitter().fit(*zip(*(one.values() for one in theirs), strict=True))
         assert row["rate"]["value"] == pytest.approx(1 - fit.predict(60))
         assert row["rate"]["low"] < row["rate"]["value"] < row["rate"]["high"]
