@@ -18,7 +18,7 @@ from hemacast.store import outages, receipts
 from hemacast.store.database import Database
 from hemacast.store.ids import new_id
 
-SLICE_PANELS = 250
+SLICE_PANELS = 128  # A prediction may wait for one slice to be stored.
 _SMALL_BYTES = 256 * 1024
 _WAITING_BYTES = 256 * 2**20
 _LEAST_BYTES = 64 * 1024  # what a waiting request costs, whatever its body
