@@ -127,7 +127,7 @@ def app_from_environment() -> ASGIApp:
     # Answers are many small objects and no cycles; scanning them often stalls every request.
     gc.freeze()
     gc.set_threshold(200_000)
-    # A prediction asks for the interpreter some twenty times, and beside a busy thread each
+    # A prediction asks for the interpreter some thirty times, and beside a busy thread each
     # would take the usual 5 ms.
     sys.setswitchinterval(0.0001)
     return app

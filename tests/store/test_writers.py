@@ -56,4 +56,4 @@ def test_rows_are_inserted_whole_and_in_order(database, count):
         connection.connection.driver_connection.set_trace_callback(statements.append)
         direct.execute_many(connection, insert, rows + rows[:1])
     assert notes(database) == rows
-    assert len(statements) <= 10
+    assert sum(one.startswith("INSERT") for one in statements) <= 8

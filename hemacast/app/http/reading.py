@@ -3,6 +3,7 @@
 import asyncio
 import time
 from io import BytesIO
+
 from starlette.requests import ClientDisconnect, Request
 
 _BYTES_A_SECOND = 100e6  # about what a gigabit link carries
