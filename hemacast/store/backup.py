@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,12 +76,14 @@ def _move(source: BinaryIO, path: Path) -> None:
     """From the end backwards, shortening the source, so that it needs no room for a second copy."""
     with path.open("r+b") as target:
         for start in reversed(range(0, source.seek(0, os.SEEK_END), _BYTES_AT_ONCE)):
+            began = time.monotonic()
             source.seek(start)
             target.seek(start)
             target.write(source.read())
             target.flush()
             os.fsync(target.fileno())  # One sync of it all would hold up the database's commits.
             source.truncate(start)
+            time.sleep(time.monotonic() - began)  # It leaves them half of the disk's time.
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The largest requests that are read. app/api/reference/codes.md lists them."""
 
+import asyncio
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -16,6 +18,7 @@ from hemacast.errors import Refusal, TooLarge
 from hemacast.intake.tables import MAX_FILE_BYTES
 
 _MIB = 2**20
+_BYTES_A_SECOND = 100e6  # of all large bodies together: about what a gigabit link carries
 
 SMALL_BODY = 64 * 1024
 MESSAGE_BODY = 10 * _MIB  # FHIR, HL7 v2 and CDS Hooks
@@ -59,10 +62,10 @@ class LimitedRoute(APIRoute):
         async def limited(request: Request) -> Response:
             declared = header(request, b"content-length")
             try:
-                if not declared:
-                    return await handler(_counting(request, self._limit))
-                if int(declared) <= self._limit:
+                if declared and int(declared) <= min(self._limit, SMALL_BODY):
                     return await handler(request)
+                if not declared or int(declared) <= self._limit:
+                    return await handler(_metered(request, self._limit))
             except _PastLimit:
                 pass
             return self.refuse(request, TooLarge("body_too_large", too_large))
@@ -74,15 +77,30 @@ class _PastLimit(HTTPException):
     """The one kind of error that FastAPI lets out of its reading of a body."""
 
 
-def _counting(request: Request, limit: int) -> Request:
+class _Pace:
+    """Large bodies that came as fast as they could would fill every turn of the event loop."""
+
+    _free_at = 0.0
+
+    async def keep(self, taken: int) -> None:
+        now = time.monotonic()
+        self._free_at = max(self._free_at, now) + taken / _BYTES_A_SECOND
+        await asyncio.sleep(self._free_at - now)
+
+
+_PACE = _Pace()
+
+
+def _metered(request: Request, limit: int) -> Request:
     received = 0
 
     async def receive() -> Message:
         nonlocal received
         message = await request.receive()
-        received += len(message.get("body", b""))
+        received += (taken := len(message.get("body", b"")))
         if received > limit:
             raise _PastLimit(413)
+        await _PACE.keep(taken)
         return message
 
     return Request(request.scope, receive)
