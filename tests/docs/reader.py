@@ -65,7 +65,9 @@ class Shell:
     def __init__(self, home, folder):
         self.home, self.folder, self.servers = home, folder, []
         self.ports = {"8000": str(free_port()), "2575": str(free_port())}
-        self.env = {name: text for name, text in os.environ.items() if "HEMACAST" not in name}
+        # A reader's `make` is not inside `make test`, whose flags and level it would take over.
+        is_ours = re.compile("HEMACAST|MAKE|MFLAGS").match
+        self.env = {name: text for name, text in os.environ.items() if not is_ours(name)}
         self.env |= {"HOME": str(home), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
     def with_free_ports(self, text):
