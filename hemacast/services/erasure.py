@@ -24,8 +24,8 @@ from hemacast.store import (
 from hemacast.store.database import Record
 from hemacast.store.outages import may_stop_midway
 from hemacast.store.sealing import empty_log
+from hemacast.store.slices import PAUSE_SECONDS
 
-PAUSE_SECONDS = 0.11  # between two slices: longer than a waiting SQLite writer sleeps
 _PARTLY_ERASED = "some of the patient's data is erased and the rest is not. Erase them again"
 
 

@@ -11,13 +11,13 @@ from hemacast.callers import Caller
 from hemacast.errors import Conflict, InvalidInput
 from hemacast.intake.results.identity import Identity
 from hemacast.services.audit import record_read
-from hemacast.services.erasure import PAUSE_SECONDS
 from hemacast.services.feed.reassessing import Reassessor
 from hemacast.services.register import Patient, Register
 from hemacast.services.site import Site
 from hemacast.store import audit, patients
 from hemacast.store.outages import may_stop_midway
 from hemacast.store.patients import PatientRecord
+from hemacast.store.slices import PAUSE_SECONDS
 
 _PARTLY_JOINED = "the lists are saved and not all their patients are joined. Save them again"
 _BUCKETS_AT_ONCE = 500

@@ -5,13 +5,14 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from hemacast.clock import now
-from hemacast.services.erasure import PAUSE_SECONDS, forget
+from hemacast.services.erasure import forget
 from hemacast.services.feed import held
 from hemacast.services.register import Patient, Register
 from hemacast.services.site import Site
 from hemacast.store import audit, cohorts, erasing, leases, patients
 from hemacast.store.ids import first_id_at, new_id
 from hemacast.store.sealing import empty_log
+from hemacast.store.slices import PAUSE_SECONDS
 
 HELD_FOR = timedelta(days=30)
 INTERVAL = timedelta(hours=6)

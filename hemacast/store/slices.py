@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from hemacast.store.database import Database
 
-_LONGEST_PAUSE_SECONDS = 0.11  # a waiting SQLite writer sleeps for at most 0.1
+PAUSE_SECONDS = 0.11  # between two slices: longer than a waiting SQLite writer sleeps
 
 
 @contextmanager
@@ -21,4 +21,4 @@ def write_slice(database: Database) -> Iterator[sa.Connection]:
         began = time.monotonic()
         yield connection
     if connection.dialect.name == "sqlite":
-        time.sleep(min(2 * (time.monotonic() - began), _LONGEST_PAUSE_SECONDS))
+        time.sleep(min(2 * (time.monotonic() - began), PAUSE_SECONDS))

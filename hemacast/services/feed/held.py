@@ -11,13 +11,13 @@ from hemacast.errors import NotFound
 from hemacast.intake.history.reports import OrderReport, names_among, to_keep, unread_among
 from hemacast.intake.results.recognition import CodeMaps, Result, recognise
 from hemacast.services.audit import record_read
-from hemacast.services.erasure import PAUSE_SECONDS
 from hemacast.services.feed.reassessing import Reassessor
 from hemacast.services.register import Register
 from hemacast.services.site import Site
 from hemacast.store import audit, held_messages, order_reports, patients
 from hemacast.store.held_messages import Held, Unread
 from hemacast.store.outages import may_stop_midway
+from hemacast.store.slices import PAUSE_SECONDS
 
 _SLICE = 100
 _MAX_CAUSES = 100
