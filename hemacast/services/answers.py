@@ -9,7 +9,8 @@ from hemacast.store.ids import new_id
 from hemacast.store.packing import pack_answer
 from hemacast.store.predictions import PredictionRow, Urgency
 
-_ROUTINE, _FINDING, _CRITICAL = map(int, Urgency)  # plain numbers, which are quicker to store
+# Plain numbers, which are quicker to store.
+_ROUTINE, _FINDING, _CRITICAL = map(int, (Urgency.ROUTINE, Urgency.FINDING, Urgency.CRITICAL))
 
 
 def row_of(

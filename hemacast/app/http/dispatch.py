@@ -24,10 +24,8 @@ class DirectDispatch:
         }
 
     def _served(self, route: APIRoute) -> ASGIApp:
-        known, handler = (
-            {"app": self._app, "route": route, "path": route.path},
-            route.get_route_handler(),
-        )
+        known = {"app": self._app, "route": route, "path": route.path}
+        handler = route.get_route_handler()
 
         async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             scope.update(known)
