@@ -1,4 +1,4 @@
-"""A request's headers and body, at a fifth of what Starlette's general forms cost."""
+"""A request's headers and body, read more cheaply than by Starlette's general forms."""
 
 from io import BytesIO
 
